@@ -6,6 +6,7 @@ digest of everything it depends on, and that file is what Numba caches.
 
 import contextlib
 import hashlib
+import importlib
 import linecache
 import os
 import re
@@ -21,7 +22,11 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from ..errors import ModelError
@@ -99,6 +104,9 @@ def _load(name: str, source: str, signature: str, uses: dict[str, Any]) -> Calla
             for announce in on_compile:
                 announce()
             _write(path, source)
+        elif stored := _stored(module.main, signature):
+            vars(module)["stored"] = stored  # The machine code lives as long as this does.
+            return stored.entry_point
         return build(cache=True)
     except (NumbaError, UnsupportedBytecodeError):
         shutil.rmtree(path.parent, ignore_errors=True)
@@ -107,6 +115,18 @@ def _load(name: str, source: str, signature: str, uses: dict[str, Any]) -> Calla
         # The folder cannot be written, or what it holds is damaged. The next process starts afresh.
         shutil.rmtree(path.parent, ignore_errors=True)
         return build(cache=False)
+
+
+def _stored(function: Callable[..., Any], signature: str) -> Any:
+    """What Numba has cached for a function, if anything.
+
+    Its dispatcher would first import all that it can compile, and SciPy, which is a third of a short run.
+    Cached code needs only the symbols of the runtime, and those that `hashing` adds when it is imported.
+    """
+    with global_compiler_lock:
+        importlib.import_module("numba.cpython.hashing")
+        rtsys.initialize(cpu_target.target_context)
+        return FunctionCache(function)._load_overload(signature, cpu_target.target_context)
 
 
 def _write(path: Path, source: str) -> None:
