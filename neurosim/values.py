@@ -44,22 +44,27 @@ class Pulses:
             raise ModelError(f"Give one neuron for each time, not shapes {chosen.shape} and {self.times.shape}.")
         if len(wrong := self.times[~((self.times >= 0) & (self.times < 1e12))]):
             raise ModelError(f"A time must be from 0 to 1e12 ms, not {wrong[0]:g}.")
-        if len(wrong := chosen[~((chosen >= 0) & (chosen < (size or 2**32)) & (chosen == chosen.round()))]):
+        with np.errstate(invalid="ignore"):
+            self.neurons = chosen.astype(np.uint32)
+        if len(wrong := chosen[(self.neurons != chosen) | (chosen >= (size or 2**32))]):
             raise ModelError(f"There is no neuron number {wrong[0]:g}.")
-        self.neurons = chosen.astype(np.int64)
-        self.size = int(size or self.neurons.max(initial=0) + 1)
+        self.size = int(size or int(self.neurons.max(initial=0)) + 1)
 
     def on_grid(self, dt: float) -> tuple[np.ndarray, np.ndarray]:
         """The tick and the neuron of each pulse, in order of time."""
-        ticks = np.floor(self.times / dt + 0.5).astype(np.int64)
+        ticks = (self.times / dt + 0.5).astype(np.int64)
         if (bits := self.size.bit_length()) + int(ticks.max(initial=0)).bit_length() < 64:
-            # One key sorts many times faster than two.
-            keys = np.sort(ticks << bits | self.neurons)
-            ticks, neurons = keys >> bits, keys & (1 << bits) - 1
+            # One key sorts many times faster than two. It is made in place, as there may be many millions.
+            ticks <<= bits
+            ticks |= self.neurons
+            ticks.sort()
+            neurons = ticks.astype(np.uint32)
+            neurons &= min(1 << bits, 1 << 32) - 1
+            ticks >>= bits
         else:
             order = np.lexsort((self.neurons, ticks))
             ticks, neurons = ticks[order], self.neurons[order]
-        if len(twice := np.flatnonzero((np.diff(ticks) == 0) & (np.diff(neurons) == 0))):
+        if len(twice := np.flatnonzero((ticks[1:] == ticks[:-1]) & (neurons[1:] == neurons[:-1]))):
             raise ModelError(
                 f"Neuron {neurons[twice[0]]} is given two times in the tick at {ticks[twice[0]] * dt:g} ms. "
                 "Leave one out, or make the network's dt smaller."

@@ -57,7 +57,7 @@ def _column(stage: Stage, bundle: Bundle) -> Iterator[None]:
         span, target, synapse = (stage.lo, stage.hi), "n$", f"j$ * {stage.size('targets', targets)} + n$"
     else:
         span, target, synapse = ("0", "1"), "j$", "j$"
-    with stage.loop("n", *span):
+    with stage.loop("n", *span, "independent" if bundle.wiring.layout == "columns" else "one_at_a_time"):
         stage.write(f"i$ = {target}", f"k$ = {synapse}")
         stage.load(target="i$", synapse="k$")
         yield
@@ -81,7 +81,7 @@ def _row(stage: Stage, bundle: Bundle) -> Iterator[None]:
     else:
         first, count, source = "i$", "1", "i$"
     stage.write(f"first$ = {first}")
-    with stage.loop("n", "0", count):
+    with stage.loop("n", "0", count, "one_at_a_time" if wiring.layout == "columns" else "independent"):
         stage.write(f"k$ = first$ + n${step}")
         stage.load(source=source, synapse="k$")
         yield
@@ -126,7 +126,9 @@ def deliver(shop: Workshop, bundle: Bundle) -> Stage:
         offer_states(stage, bundle, [])
         sent = stage.call(bundle, "transmit", ("source", "target", "synapse")) + " * p_alive$"
     stage.load(all="0")
-    with _from_active(stage, bundle):
+    # A few rows of every active column at a time: the columns then come from memory all at once.
+    steps = stage.in_steps(64) if bundle.wiring.layout == "columns" else stage.block(None)
+    with steps, _from_active(stage, bundle):
         stage.write(f"{sums}[i$] += {sent}")
     return stage
 
@@ -169,7 +171,7 @@ def _advance_targets(shop: Workshop, bundle: Bundle, names: list[str]) -> Stage:
     offer_post_and_signal(stage, bundle)
     calls = rule_calls(stage, bundle, "target", names)
     stage.load(all="0")
-    with stage.block(gated(stage, "fixed", "all")), stage.rows():
+    with stage.block(gated(stage, "fixed", "all")), stage.rows("independent"):
         stage.load(target="i$")
         with stage.block(gated(stage, "target")):
             stage.write(*(f"{states[name]}[i$] = {call}" for name, call in calls.items()))

@@ -109,7 +109,9 @@ def _fetches(outline: Outline) -> list[str]:
 def _each_lane(outline: Outline) -> list[str]:
     """A stage, as a loop over the lanes."""
     title, *body = outline.body
-    body = [line for line in body if all(not line.startswith(f"{name} = ") for name, _, _ in outline.played)]
+    # Its series have been fetched, and its own loops are not the ones to vectorise.
+    dropped = ("independent()", "one_at_a_time()", *(f"{name} = " for name, _, _ in outline.played))
+    body = [line for line in body if not line.lstrip().startswith(dropped)]
     setup = _setup(outline, "(first + min(lane$, count - 1))")
     lines = [*source.needed(setup, body), *_unrolled(body), "vectorise()"]
     return [title, f"for lane$ in range({LANES}):", *("    " + re.sub(r"\bfault\b", "faults[lane$]", x) for x in lines)]

@@ -15,6 +15,7 @@ from ..jit.machine import (
     lowest_bit,
     nonzero_bits,
     quotient,
+    seldom,
     shift,
     zero_of,
 )
@@ -38,6 +39,31 @@ def dot(weights: Any, inputs: Any, count: int) -> float:
     for j in range(count):
         total += weights[j] * inputs[j]
     return total
+
+
+def short_dot(weights: Any, inputs: Any, count: int) -> float:
+    """As `dot`, in a fixed order: four sums that do not wait for each other."""
+    a = b = c = d = -zero_of(weights)
+    for four in range(count >> 2):
+        j = 4 * four
+        a += weights[j] * inputs[j]
+        b += weights[j + 1] * inputs[j + 1]
+        c += weights[j + 2] * inputs[j + 2]
+        d += weights[j + 3] * inputs[j + 3]
+        one_at_a_time()
+    if count & 2:
+        j = count & -4
+        a += weights[j] * inputs[j]
+        b += weights[j + 1] * inputs[j + 1]
+    if count & 1:
+        c += weights[count - 1] * inputs[count - 1]
+    return (a + b) + (c + d)
+
+
+def within(value: float, low: float, high: float) -> float:
+    """The value, kept within bounds. NaN goes through, to be reported."""
+    raised = low if value < low else value
+    return seldom((low > -math.inf) | (high < math.inf), high if raised > high else raised, value)
 
 
 def collect(to: Any, values: Any, indices: Any, count: int) -> None:

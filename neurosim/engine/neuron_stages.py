@@ -22,7 +22,7 @@ def activate(shop: Workshop, layer: Layer) -> Stage:
     """Turn the sums that a layer received into its activity, and clear them for the next tick."""
     kind = layer.strategy
     stage = Stage(shop, "activate", layer.size)
-    now = stage.activity("now", layer.now)
+    now = stage.slot("now", layer.now)
     if "activity" in kind.reads or kind.joint:
         last = stage.activity("last", Tap(layer.ring, 1, "target", layer.number, layer.offset))
         if not kind.joint:
@@ -45,16 +45,18 @@ def activate(shop: Workshop, layer: Layer) -> Stage:
         calls = {name: stage.call(layer, name, ("target",)) for name in kind.methods}
         receive = _receive(stage, layer)
         stage.load(all="0")
-    with stage.rows():
+    with stage.rows("independent"):
         stage.load(target="i$")
         if kind.joint:
             stage.write(f"new$ = {now}[i$]", "received$ = v_drive$[i$]")
         else:
             stage.write(*receive, f"new$ = {calls.pop('activate')}", "received$ = v_drive$")
-        stage.write(f"v_spike$ = new$ if {clamp} != {clamp} else {clamp}" if clamp else "v_spike$ = new$")
+        stage.write(f"v_spike$ = seldom({clamp} == {clamp}, {clamp}, new$)" if clamp else "v_spike$ = new$")
         if not kind.joint:
             stage.write(*(f"{states[name]}[i$] = {call}" for name, call in calls.items()))
         stage.write(f"{now}[i$] = v_spike$")
+        if shop.registers and layer.ring.single:
+            stage.write(f"{stage.activity('now', layer.now)}[0] = v_spike$")
         if checked:
             stage.write("finite$ &= received$ - received$ == new$ - new$")
     if checked:
@@ -146,7 +148,10 @@ def _receive(stage: Stage, layer: Layer, prefix: str = "v") -> list[str]:
         stage.pointer("subject_key", stage.shop.keys, use="series")
         stage.pointer("neuron_keys", np.concatenate(names), by_subject=False)
     draws = {use: f"subject_key$[0] ^ neuron_keys$[i$], 8 * tick + {first}" for use, first in _DRAWS.items()}
-    lines.append(f"{prefix}_drive$ += {stage.parameter('bias', layer.feeds['bias'])}")
+    drive, bias = f"{prefix}_drive$", stage.parameter("bias", layer.feeds["bias"])
+    # A single neuron's tick is one chain of waits, which most often need not include this addition.
+    alone = stage.shop.registers and layer.size == 1 and layer.incoming
+    lines.append(f"{drive} = seldom({bias} != 0, {drive} + {bias}, {drive})" if alone else f"{drive} += {bias}")
     if noisy:
         noise = stage.parameter("noise", layer.feeds["noise"])
         if kind.spiking:

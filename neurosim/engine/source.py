@@ -27,15 +27,16 @@ _EACH_SUBJECT = OPENING + "    for subject in range(first_subject, last_subject)
 _RECORD = "record(tapes, subject, tick, {}_at(0))"
 _SIGNATURE = f"int64({', '.join(['int64'] * 7)})"
 _ROW_LOOPS = ("collect", "dot", "draw_spikes", "list_active", "play", "record_spikes", "spread")
+_OTHER_LOOPS = ("exchange", "fetch", "meet", "record", "record_lanes", "short_dot", "within")
+_OPERATIONS = ("accumulate", "quotient", "register", "remainder", "seldom", "shift", "zero_of")
+_VECTOR_TOOLS = ("independent", "one_at_a_time", "spaced", "stack", "unroll", "vectorise")
 #: The tools that work along a row of numbers, which have to lie side by side.
 ROW_TOOLS = {*_ROW_LOOPS, "accumulate", "carray"}
 _TOOLS: dict[str, Any] = {
     **{f"{name}_at": cast for name, cast in machine.POINTERS.items()},
-    **{
-        name: getattr(machine, name) for name in ("accumulate", "quotient", "register", "remainder", "shift", "zero_of")
-    },
-    **{name: getattr(loops, name) for name in (*_ROW_LOOPS, "exchange", "fetch", "meet", "record", "record_lanes")},
-    **{name: getattr(vectors, name) for name in ("spaced", "stack", "unroll", "vectorise")},
+    **{name: getattr(machine, name) for name in _OPERATIONS},
+    **{name: getattr(loops, name) for name in (*_ROW_LOOPS, *_OTHER_LOOPS)},
+    **{name: getattr(vectors, name) for name in _VECTOR_TOOLS},
     **{name: getattr(streams, name) for name in ("normal", "uniform")},
     "carray": numba.carray,
 }

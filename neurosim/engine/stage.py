@@ -52,6 +52,8 @@ class Workshop:
         self.real = _type_name(dtype)
         #: Whether the stages will be written out in full, so that it pays to leave out loops of length one.
         self.tiny = tiny
+        #: Whether single neurons keep their sums and activity in registers.
+        self.registers = tiny and self.real == "float64"
         #: The methods that are called, by their name in the source.
         self.methods: dict[str, Method] = {}
         self._scratch: dict[Any, np.ndarray] = {}
@@ -108,16 +110,31 @@ class Stage:
         yield
         self._depth -= bool(header)
 
-    def loop(self, index: str, start: str, stop: str) -> Any:
-        """A block that runs for each `index` from `start` up to `stop`."""
+    @contextmanager
+    def loop(self, index: str, start: str, stop: str, hint: str | None = None) -> Iterator[None]:
+        """A block that runs for each `index` from `start` up to `stop`. A `hint` is one of those in `jit.vectors`."""
         if (start, stop) == ("0", "1"):
             self.write(f"{index}$ = 0")
-            return self.block(None)
-        return self.block(f"for {index}$ in range({start}, {stop}):")
+            yield
+            return
+        self.write(f"for {index}$ in range({start}, {stop}):")
+        self._depth += 1
+        yield
+        self.write(*[f"{hint}()"] * bool(hint))
+        self._depth -= 1
 
-    def rows(self) -> Any:
+    def rows(self, hint: str | None = None) -> Any:
         """A block that runs for each row i."""
-        return self.loop("i", self.lo, self.hi)
+        return self.loop("i", self.lo, self.hi, hint)
+
+    @contextmanager
+    def in_steps(self, rows: int) -> Iterator[None]:
+        """A block that runs for so many rows at a time, which `lo` and `hi` then stand for."""
+        lo, hi = self.lo, self.hi
+        self.lo, self.hi = "top$", f"min(top$ + {rows}, {hi})"
+        with self.block(f"for top$ in range({lo}, {hi}, {rows}):"):
+            yield
+        self.lo, self.hi = lo, hi
 
     # Numbers and arrays.
 
@@ -154,19 +171,28 @@ class Stage:
         self.setup.append(f"{name}$ = {kind or self.shop.real}_at({self._field(place)})")
         return f"{name}$"
 
+    def _register(self, name: str) -> str:
+        """A pointer to one number that stages hand on within a tick, without waiting for memory."""
+        self.setup.append(f"{name} = register()")
+        self.held[name] = Address(self.shop.scratch(name, 1)), "scratch"
+        return name
+
     def port(self, layer: Layer, port: str) -> str:
         """A pointer to the sums that a layer has received on this tick, or to the state that they add to."""
         if port in layer.strategy.states:
             return self.pointer(f"{port}_states", layer.arrays[port])
-        if self.shop.tiny and layer.size == 1 and self.shop.real == "float64":
-            name = f"sum_{layer.number}_{('drive', *layer.strategy.ports).index(port)}"
-            self.setup.append(f"{name} = register()")
-            self.held[name] = Address(self.shop.scratch((layer, port), 1)), "scratch"
-            return name
+        if self.shop.registers and layer.size == 1:
+            return self._register(f"sum_{layer.number}_{('drive', *layer.strategy.ports).index(port)}")
         return self.scratch(f"{port}_sums", (layer, port), layer.size)
 
     def activity(self, name: str, tap: Tap) -> str:
         """A pointer to the activity that arrives through `tap` on this tick."""
+        if self.shop.registers and tap.ring.single and not tap.delay:
+            return self._register(f"activity_{tap.latest}")
+        return self.slot(name, tap)
+
+    def slot(self, name: str, tap: Tap) -> str:
+        """A pointer to where that activity lies in its ring."""
         _, depth, width = tap.ring.array.shape
         if depth == 1 and self.shop.tiny:
             return self.pointer(name, tap.ring.array, tap.offset)

@@ -15,7 +15,11 @@ from .units import Bundle
 
 #: A layer is worked through in tiles of about this many synapses, which stay in the fastest cache.
 TILE = 1024
-#: In a small circuit, dense rows up to this long, with so many synapses in all, are summed strictly in order.
+#: Tiles of short rows hold a multiple of so many, so that their neurons are activated in whole vectors.
+TOGETHER = 8
+#: Dense rows longer than twice this are worked through in spans of so many sources, a few rows to a span.
+SPAN = 2048
+#: In a small circuit, dense rows up to this long, with so many synapses in all, are summed in a fixed order.
 #: That is as quick, and subjects that run side by side get the same bits from it.
 _SHORT_ROW, _FEW_SYNAPSES = 32, 128
 
@@ -28,7 +32,7 @@ def _gathered(stage: Stage, bundle: Bundle) -> str:
     elif stage.shop.tiny or not bundle.target.tiled:
         size = wiring.count
     else:
-        size = min(wiring.count, TILE + int(np.diff(wiring.starts).max()))
+        size = min(wiring.count, TILE + TOGETHER * int(np.diff(wiring.starts).max()))
     return stage.scratch("gathered", bundle, size)
 
 
@@ -48,23 +52,44 @@ def gather(shop: Workshop, bundle: Bundle) -> Stage:
     return stage
 
 
+def in_spans(bundle: Bundle) -> bool:
+    """Whether its rows are too long for the inputs to stay in the fastest cache from one to the next."""
+    return bundle.wiring.layout == "dense" and bundle.wiring.shape[1] > 2 * SPAN and not bundle.transposed
+
+
 class _Rows:
     """Writes the loops over a bundle's rows and synapses, whatever its layout."""
 
-    def __init__(self, stage: Stage, bundle: Bundle) -> None:
+    def __init__(self, stage: Stage, bundle: Bundle, whole: bool = False) -> None:
         self.stage, self.bundle, self.layout = stage, bundle, bundle.wiring.layout
+        self.spanned = not whole and in_spans(bundle)
         self.weights = stage.pointer("weights", bundle.weights)
         self.inputs = _gathered(stage, bundle) if bundle.gathers else stage.activity("pre", bundle.pre)
         if self.layout == "dense":
             self.count = stage.size("sources", bundle.wiring.shape[1])
-            self.first, self.row = f"i$ * {self.count}", self.inputs
+            self.first, self.row, self.source = f"i$ * {self.count}", self.inputs, "n$"
+            if self.spanned:
+                self.count, self.first = f"min({SPAN}, sources$ - skip$)", f"{self.first} + skip$"
+                self.row, self.source = f"shift({self.inputs}, skip$)", "skip$ + n$"
         elif self.layout == "diagonal":
-            self.count, self.first, self.row = "1", "i$", f"shift({self.inputs}, i$)"
+            self.count, self.first, self.row, self.source = "1", "i$", f"shift({self.inputs}, i$)", "i$"
         else:
             starts = stage.pointer("starts", bundle.wiring.starts, by_subject=False)
             stage.write(f"base$ = {starts}[{stage.lo}]")
             self.count, self.first = f"{starts}[i$ + 1] - first$", f"{starts}[i$]"
             self.row = f"shift({self.inputs}, first$ - base$)"
+            self.source = stage.pointer("indices", bundle.wiring.indices, by_subject=False) + "[k$]"
+
+    @contextmanager
+    def each(self, backwards: bool = False) -> Iterator[None]:
+        """A block that runs for each row i, or for each span of it. The inputs of a span stay in the fastest cache.
+
+        A pass that goes `backwards` begins with the spans that the pass before it has left there.
+        """
+        spans = f"quotient(sources$ - 1, {SPAN}) * {SPAN}, -1, -{SPAN}" if backwards else f"0, sources$, {SPAN}"
+        header = f"for skip$ in range({spans}):" if self.spanned else None
+        with self.stage.block(header), self.stage.rows("independent" if self.layout == "diagonal" else None):
+            yield
 
     def begin(self) -> None:
         """Name the first synapse of row i, and its inputs."""
@@ -74,12 +99,10 @@ class _Rows:
     def synapses(self) -> Iterator[None]:
         """A block that runs for each synapse of row i, with its values loaded."""
         stage = self.stage
-        source = {"dense": "n$", "diagonal": "i$"}.get(self.layout)
-        source = source or stage.pointer("indices", self.bundle.wiring.indices, by_subject=False) + "[k$]"
         self.begin()
-        with stage.loop("n", "0", self.count):
+        with stage.loop("n", "0", self.count, "independent"):
             stage.write("k$ = first$ + n$", "v_pre$ = inputs$[n$]", f"v_weight$ = {self.weights}[k$]")
-            stage.load(source=source, synapse="k$")
+            stage.load(source=self.source, synapse="k$")
             yield
 
 
@@ -91,14 +114,14 @@ def transmit(shop: Workshop, bundle: Bundle) -> Stage:
         width = stage.size("targets", bundle.target.size)
         with stage.loop("j", "0", rows.count):
             stage.write(f"sent$ = {rows.inputs}[j$]")
-            with stage.rows():
+            with stage.rows("independent"):
                 stage.write(f"{sums}[i$] += {rows.weights}[j$ * {width} + i$] * sent$")
         return stage
     if bundle.strategy and "transmit" in bundle.strategy.methods:
         offer_states(stage, bundle, [])
         call = stage.call(bundle, "transmit", ("source", "target", "synapse"))
         stage.load(all="0")
-        with stage.rows():
+        with rows.each():
             stage.load(target="i$")
             stage.write(f"sum$ = zero_of({rows.weights})")
             with rows.synapses():
@@ -106,17 +129,13 @@ def transmit(shop: Workshop, bundle: Bundle) -> Stage:
             stage.write(f"{sums}[i$] += sum$")
         return stage
     short = rows.layout == "dense" and bundle.wiring.shape[1] <= _SHORT_ROW and bundle.wiring.count <= _FEW_SYNAPSES
-    with stage.rows():
+    with rows.each():
         rows.begin()
         if rows.count == "1":
             stage.write(f"{sums}[i$] += {rows.weights}[first$] * inputs$[0]")
-        elif shop.tiny and short:
-            stage.write(f"sum$ = {rows.weights}[first$] * inputs$[0]")
-            with stage.loop("n", "1", rows.count):
-                stage.write(f"sum$ += {rows.weights}[first$ + n$] * inputs$[n$]")
-            stage.write(f"{sums}[i$] += sum$")
         else:
-            stage.write(f"{sums}[i$] += dot(shift({rows.weights}, first$), inputs$, {rows.count})")
+            dot = "short_dot" if shop.tiny and short else "dot"
+            stage.write(f"{sums}[i$] += {dot}(shift({rows.weights}, first$), inputs$, {rows.count})")
     return stage
 
 
@@ -134,7 +153,7 @@ def learn(shop: Workshop, bundle: Bundle) -> Stage:
     update, bounded = each.pop("update"), bounds(stage, bundle)
 
     stage.load(all="0")
-    with stage.block(gated(stage, "fixed", "all")), stage.rows():
+    with stage.block(gated(stage, "fixed", "all")), rows.each(backwards=True):
         stage.load(target="i$")
         with stage.block(gated(stage, "target")):
             with rows.synapses():
@@ -142,8 +161,9 @@ def learn(shop: Workshop, bundle: Bundle) -> Stage:
                 otherwise = f" if {gate} else v_{{}}$" if gate else ""
                 stage.write(f"new$ = {update}", *bounded, f"{rows.weights}[k$] = kept$" + otherwise.format("weight"))
                 stage.write(*(f"{states[name]}[k$] = {call}{otherwise.format(name)}" for name, call in each.items()))
-                stage.write(*(f"{states[name]}[n$] += {call}" for name, call in summed.items()))
-            stage.write(*(f"{states[name]}[i$] = {call}" for name, call in once.items()))
+                stage.write(*(f"{states[name]}[{rows.source}] += {call}" for name, call in summed.items()))
+            with stage.block("if skip$ == 0:" if once and rows.spanned else None):
+                stage.write(*(f"{states[name]}[i$] = {call}" for name, call in once.items()))
     return stage
 
 
@@ -156,7 +176,7 @@ def advance_sources(shop: Workshop, bundle: Bundle) -> Stage:
     for name in bundle.averages:
         stage.offer(f"v_{name}", "source", f"{states[name]}[{{}}] / {stage.size('targets', bundle.target.size)}")
     stage.load(all="0")
-    with stage.block(gated(stage, "fixed", "all")), stage.rows():
+    with stage.block(gated(stage, "fixed", "all")), stage.rows("independent"):
         stage.load(source="i$")
         stage.write(*(f"{states[name]}[i$] = 0.0" for name in bundle.averages))
         with stage.block(gated(stage, "source")):
@@ -170,7 +190,7 @@ def learn_together(shop: Workshop, bundle: Bundle) -> Stage:
     if bundle.feeds["learning"].per != "all":
         raise ModelError(f"{type(rule).__name__} can only be frozen for all of {bundle.members[0].name} at once.")
     stage = Stage(shop, "learn, all at once", bundle.target.size)
-    rows = _Rows(stage, bundle)
+    rows = _Rows(stage, bundle, whole=True)
     offer_states(stage, bundle, [])
     targets, sources = stage.number("targets", bundle.target.size), rows.count
     shapes = {

@@ -9,8 +9,10 @@ from . import event_stages
 from .layout import Layout
 from .neuron_stages import activate, draw, only_pulses, play_pulses
 from .stage import Stage, Workshop
-from .synapse_stages import TILE, advance_sources, gather, learn, learn_together, transmit
+from .synapse_stages import TILE, TOGETHER, advance_sources, gather, in_spans, learn, learn_together, transmit
 from .units import Bundle, Layer, Ring, Tap
+
+_WIDE_TILE = 65_536
 
 
 @dataclass
@@ -29,9 +31,12 @@ class Sweep:
 
     def cuts(self, lo: int, hi: int) -> np.ndarray:
         """The rows at which its tiles begin, from `lo`, and then `hi`."""
-        if sum(bundle.wiring.count for bundle in self.tiled_by) <= TILE:
+        synapses = sum(bundle.wiring.count for bundle in self.tiled_by)
+        if synapses <= TILE:
             return np.array([lo, hi])
-        rows = np.arange(lo, hi)
+        # Rows that go by spans share their inputs, as many of them as stay in the second cache until they learn.
+        room = _WIDE_TILE if any(map(in_spans, self.tiled_by)) else 2 * TILE
+        rows = np.arange(lo, hi, min(max(room * self.rows // synapses, 1), TOGETHER))
         tile = sum(bundle.wiring.before(rows) - bundle.wiring.before(lo) for bundle in self.tiled_by) // TILE
         return np.append(rows[np.diff(tile, prepend=-1) > 0], hi)
 

@@ -49,6 +49,8 @@ class Ring:
         for member in members:
             member.remember(depth - 1)
         self.array = _join(members, "activity")
+        #: Whether it holds one neuron, whose activity is worked out and not drawn.
+        self.single = self.array.shape[2] == 1 and not members[0].type.stochastic
 
 
 def _join(members: Sequence[Part], variable: str) -> np.ndarray:

@@ -93,6 +93,20 @@ def accumulate(typing: Any, total: Any, term: Any) -> Any:
 
 
 @intrinsic
+def seldom(typing: Any, condition: Any, then: Any, otherwise: Any) -> Any:
+    """`then if condition else otherwise`. The processor runs ahead with `otherwise`, and does not wait."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choice = builder.select(*values)
+        weights = [ir.MetaDataString(builder.module, "branch_weights"), ir.IntType(32)(1), ir.IntType(32)(2000)]
+        choice.set_metadata("prof", builder.module.add_metadata(weights))
+        return choice
+
+    kind = typing.unify_types(then, otherwise)
+    return kind(types.boolean, kind, kind), emit
+
+
+@intrinsic
 def quotient(typing: Any, a: Any, b: Any) -> Any:
     """a // b for a ≥ 0 and b > 0, without Python's care for signs."""
     return _ANY(_ANY, _ANY), lambda context, builder, signature, values: builder.udiv(*values)

@@ -1,6 +1,6 @@
-"""What it takes for LLVM to run a loop over subjects with vector instructions.
+"""What it takes for LLVM to run a loop with vector instructions.
 
-None of it changes a result. If the compiler cannot follow a hint, the loop runs one subject at a time.
+None of it changes a result. If the compiler cannot follow a hint, the loop runs one turn at a time.
 """
 
 import operator
@@ -96,17 +96,23 @@ def one_at_a_time(typing: Any) -> Any:
     return _hint(lambda builder: {"vectorize.width": [one], "interleave.count": [one], "unroll.runtime.disable": []})
 
 
+def _parallel(builder: Any) -> dict[str, list[Any]]:
+    module = builder.module
+    group = _AccessGroup(module, [], name=str(len(module.metadata)))
+    # The promise covers only this function's own reads and writes, not those of the methods that it calls.
+    for step in (step for block in builder.function.blocks for step in block.instructions):
+        if isinstance(step, ir.LoadInstr | ir.StoreInstr) and "llvm.access.group" not in step.metadata:
+            step.set_metadata("llvm.access.group", group)
+    return {"parallel_accesses": [group], "unroll.disable": []}
+
+
+@intrinsic
+def independent(typing: Any) -> Any:
+    """End a loop in which no turn reads what another writes. It then needs no checks, and makes little code."""
+    return _hint(lambda builder: _parallel(builder) | {"interleave.count": [ir.IntType(32)(2)]})
+
+
 @intrinsic
 def vectorise(typing: Any) -> Any:
-    """End a loop in which no turn reads what another writes."""
-
-    def hints(builder: Any) -> dict[str, list[Any]]:
-        module = builder.module
-        group = _AccessGroup(module, [], name=str(len(module.metadata)))
-        # The promise covers only this function's own reads and writes, not those of the methods that it calls.
-        for step in (step for block in builder.function.blocks for step in block.instructions):
-            if isinstance(step, ir.LoadInstr | ir.StoreInstr) and "llvm.access.group" not in step.metadata:
-                step.set_metadata("llvm.access.group", group)
-        return {"parallel_accesses": [group], "vectorize.width": [ir.IntType(32)(8)], "unroll.disable": []}
-
-    return _hint(hints)
+    """End an `independent` loop over lanes, which is to run in vectors whatever the compiler thinks they cost."""
+    return _hint(lambda builder: _parallel(builder) | {"vectorize.width": [ir.IntType(32)(8)]})
