@@ -5,7 +5,7 @@ Whatever the graph leaves open is settled by name, so the order in which things 
 
 from collections import defaultdict
 from collections.abc import Hashable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import networkx as nx
@@ -25,12 +25,18 @@ MERGE_ABOVE = 12
 
 def generations(net: Network) -> list[list[Population]]:
     """The populations, in groups that read within a tick only from earlier groups."""
-    instant = nx.DiGraph()
-    instant.add_nodes_from(net.graph)
     edges = net.graph.edges(data="projection")
-    instant.add_edges_from((pre, post) for pre, post, each in edges if each is not None and each.delay == 0)
+    instant = tuple((pre, post) for pre, post, each in edges if each is not None and each.delay == 0)
+    return [[net.populations[name] for name in names] for names in _generations(tuple(net.graph), instant)]
+
+
+@lru_cache(1)  # A fit or a sweep lays one circuit out again and again.
+def _generations(names: tuple[str, ...], edges: tuple[tuple[str, str], ...]) -> list[list[str]]:
+    instant = nx.DiGraph()
+    instant.add_nodes_from(names)
+    instant.add_edges_from(edges)
     try:
-        return [[net.populations[name] for name in sorted(names)] for names in nx.topological_generations(instant)]
+        return [sorted(each) for each in nx.topological_generations(instant)]
     except nx.NetworkXUnfeasible:
         cycle = [pre for pre, _ in nx.find_cycle(instant)]
         raise ModelError(
@@ -122,7 +128,8 @@ class Layout:
                 )
             alike[key].append(each)
         bundles = [self._merge(group) if group[0] in self._singles else self._whole(*group) for group in alike.values()]
-        for bundle in bundles:
+        # What arrives last is added last, so that the other additions do not wait for it.
+        for bundle in sorted(bundles, key=lambda each: -1 if each.pre.delay else each.pre.latest):
             bundle.target.incoming.append(bundle)
         return bundles
 

@@ -41,9 +41,10 @@ def dot(weights: Any, inputs: Any, count: int) -> float:
     return total
 
 
-def short_dot(weights: Any, inputs: Any, count: int) -> float:
-    """As `dot`, in a fixed order: four sums that do not wait for each other."""
-    a = b = c = d = -zero_of(weights)
+def add_short_dot(total: float, weights: Any, inputs: Any, count: int) -> float:
+    """`total` + `dot`, in a fixed order: four sums that do not wait for each other."""
+    a = b = c = zero_of(weights)
+    d = total
     for four in range(count >> 2):
         j = 4 * four
         a += weights[j] * inputs[j]

@@ -145,7 +145,7 @@ def _receive(stage: Stage, layer: Layer, prefix: str = "v") -> list[str]:
     noisy = layer.feeds["noise"].array.any()
     if noisy or kind.stochastic or kind.reads & _DRAWS.keys():
         names = [streams.branch(streams.named(member.name), np.arange(member.size)) for member in layer.members]
-        stage.pointer("subject_key", stage.shop.keys, use="series")
+        stage.pointer("subject_key", stage.shop.net.keys, use="series")
         stage.pointer("neuron_keys", np.concatenate(names), by_subject=False)
     draws = {use: f"subject_key$[0] ^ neuron_keys$[i$], 8 * tick + {first}" for use, first in _DRAWS.items()}
     drive, bias = f"{prefix}_drive$", stage.parameter("bias", layer.feeds["bias"])

@@ -45,7 +45,7 @@ class Program:
         self.synapses = sum(bundle.wiring.count for bundle in layout.bundles)
         units = len(layout.layers) + len(layout.bundles)
         tiny = units <= _TINY_UNITS and self.neurons + self.synapses <= _TINY_SIZE
-        self.shop = Workshop(net.keys, net.dt, net.dtype, tiny)
+        self.shop = Workshop(net, tiny)
         self.sweeps = sweeps(layout, self.shop)
         #: Where threads that share out the rows must meet, or None if they cannot share them.
         self.meetings = meetings(self.sweeps) if divisible(layout) and not self.shop.tiny else None

@@ -27,7 +27,7 @@ _EACH_SUBJECT = OPENING + "    for subject in range(first_subject, last_subject)
 _RECORD = "record(tapes, subject, tick, {}_at(0))"
 _SIGNATURE = f"int64({', '.join(['int64'] * 7)})"
 _ROW_LOOPS = ("collect", "dot", "draw_spikes", "list_active", "play", "record_spikes", "spread")
-_OTHER_LOOPS = ("exchange", "fetch", "meet", "record", "record_lanes", "short_dot", "within")
+_OTHER_LOOPS = ("add_short_dot", "exchange", "fetch", "meet", "record", "record_lanes", "within")
 _OPERATIONS = ("accumulate", "quotient", "register", "remainder", "seldom", "shift", "zero_of")
 _VECTOR_TOOLS = ("independent", "one_at_a_time", "spaced", "stack", "unroll", "vectorise")
 #: The tools that work along a row of numbers, which have to lie side by side.

@@ -13,7 +13,8 @@ from typing import Any, Literal
 import numpy as np
 
 from ..errors import ModelError
-from ..jit.functions import Method
+from ..jit.functions import Method, method_of
+from ..network.network import Network
 from ..strategy import arguments
 from ..values import zeros
 from .feeds import Feed
@@ -45,11 +46,10 @@ Use = Literal["state", "parameter", "scratch", "series"]
 class Workshop:
     """What the stages of one program share."""
 
-    def __init__(self, keys: np.ndarray, dt: float, dtype: np.dtype, tiny: bool) -> None:
-        self.keys = keys
-        self.dt = dt
+    def __init__(self, net: Network, tiny: bool) -> None:
+        self.net, self.dt = net, net.dt
         #: The name of the type of weights, activity and states.
-        self.real = _type_name(dtype)
+        self.real = _type_name(net.dtype)
         #: Whether the stages will be written out in full, so that it pays to leave out loops of length one.
         self.tiny = tiny
         #: Whether single neurons keep their sums and activity in registers.
@@ -72,7 +72,7 @@ class Workshop:
     def method(self, owner: type, name: str) -> tuple[str, Method]:
         """A method, and its name in the source."""
         if (owner, name) not in self._named:
-            method = Method(owner, name)
+            method = method_of(owner, name)
             # The name of a class can be any text at all, and only an identifier may enter the source.
             label = f"{owner.__name__}_{name}" if f"{owner.__name__}_{name}".isidentifier() else "method"
             while label in self.methods:

@@ -133,9 +133,10 @@ def transmit(shop: Workshop, bundle: Bundle) -> Stage:
         rows.begin()
         if rows.count == "1":
             stage.write(f"{sums}[i$] += {rows.weights}[first$] * inputs$[0]")
+        elif shop.tiny and short:
+            stage.write(f"{sums}[i$] = add_short_dot({sums}[i$], shift({rows.weights}, first$), inputs$, {rows.count})")
         else:
-            dot = "short_dot" if shop.tiny and short else "dot"
-            stage.write(f"{sums}[i$] += {dot}(shift({rows.weights}, first$), inputs$, {rows.count})")
+            stage.write(f"{sums}[i$] += dot(shift({rows.weights}, first$), inputs$, {rows.count})")
     return stage
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import math
 from collections import namedtuple
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, lru_cache
@@ -12,9 +13,14 @@ import numba
 import numpy as np
 from numba.extending import is_jitted, overload_method
 
+from .. import streams
+from . import elementary
+
 #: Numba has versions of its own for what is in these packages.
 _KNOWN_TO_NUMBA = {"builtins", "cmath", "math", "numba", "numpy", "operator", "random", "scipy"}
-#: No flag here lets the compiler reorder arithmetic, so a compiled rule gives the bits that plain Python does.
+#: What compiled code calls in the place of these.
+_IN_VECTORS = {id(math.exp): elementary.exp, id(streams.log_of_chance): elementary.log}
+#: No flag here lets the compiler reorder arithmetic, so it gives the bits that it does in plain Python.
 _INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
@@ -94,7 +100,9 @@ def fingerprint(*values: Any) -> str:
 
 def jitted(value: Any, names: list[str], done: dict[Any, Any], **options: Any) -> Any:
     """`value` as compiled code can use it. A function gets a fresh copy, which reads today's globals."""
-    if isinstance(value, ModuleType) and not _is_library(value):
+    if id(value) in _IN_VECTORS:
+        return _IN_VECTORS[id(value)]
+    if value is math or (isinstance(value, ModuleType) and not _is_library(value)):
         if (mark := (value, tuple(names))) not in done:
             done[mark] = stand_in = ModuleType(value.__name__)
             for name, each in _attributes(value, names).items():
@@ -151,6 +159,14 @@ class Method:
             _allow_method(name)
         # A scalar method cannot index out of bounds, but one that is handed arrays can.
         return jitted(self.function, [], done, boundscheck=self.owner.joint), kind
+
+
+def method_of(owner: Any, name: str) -> Method:
+    """The method as it is now. The package's own are never edited in a session, so they are looked into once."""
+    return _shipped(owner, name) if owner.__module__.startswith("neurosim.") else Method(owner, name)
+
+
+_shipped = cache(Method)
 
 
 @cache
