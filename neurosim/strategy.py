@@ -231,7 +231,7 @@ class Strategy:
         shown = []
         for name, declared in self.parameters.items():
             array = self.settings[name].array
-            if array.size > 1 or self.settings[name].pulses:
+            if array.size > 1 or self.settings[name].listed:
                 shown.append(f"{name}=...")
             elif declared.positional or array.item() != declared.default:
                 shown.append(f"{name}={array.item():g}")

@@ -25,9 +25,10 @@ class Series:
 
     With `order`, the rows are cut into blocks of `block` ticks, and `order` numbers the blocks to play:
     one sequence for all subjects, or one for each. Its arrays may be used in place, not copied.
+    The rows of a neuron type's parameter can be a SciPy sparse matrix, and then cost by what is not zero.
     """
 
-    rows: ArrayLike | BySubject
+    rows: Any
     order: ArrayLike | None = None
     block: int = 1
 
@@ -50,8 +51,8 @@ class Pulses:
             raise ModelError(f"There is no neuron number {wrong[0]:g}.")
         self.size = int(size or int(self.neurons.max(initial=0)) + 1)
 
-    def on_grid(self, dt: float) -> tuple[np.ndarray, np.ndarray]:
-        """The tick and the neuron of each pulse, in order of time."""
+    def on_grid(self, dt: float) -> "Entries":
+        """The pulses, with a row for each tick."""
         ticks = (self.times / dt + 0.5).astype(np.int64)
         if (bits := self.size.bit_length()) + int(ticks.max(initial=0)).bit_length() < 64:
             # One key sorts many times faster than two. It is made in place, as there may be many millions.
@@ -69,7 +70,26 @@ class Pulses:
                 f"Neuron {neurons[twice[0]]} is given two times in the tick at {ticks[twice[0]] * dt:g} ms. "
                 "Leave one out, or make the network's dt smaller."
             )
-        return ticks, neurons
+        return Entries(ticks, neurons, np.ones(1))
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """What is not zero in some rows, in the order of rows and then of neurons. One value may stand for all."""
+
+    rows: np.ndarray
+    neurons: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: Any, what: str) -> "Entries":
+        if matrix.ndim != 2 or 0 in matrix.shape or matrix.dtype.kind == "c":
+            raise ModelError(f"{what} needs real numbers in rows and columns, not {matrix.dtype} of {matrix.shape}.")
+        matrix = matrix.astype(np.float64).tocsr()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+        return cls(rows, matrix.indices.astype(np.uint32), matrix.data)
 
 
 def by_source(values: ArrayLike) -> np.ndarray:
@@ -150,10 +170,10 @@ class Setting:
     """A parameter's value, in the one form that the engine reads. It never changes.
 
     The axes of `array` are subject and row, then neuron (rank 1) or target and source (rank 2).
-    An axis along which the value does not vary has length 1.
+    An axis along which the value does not vary has length 1. With `pulses` or `entries`, it is one row of zeros.
     """
 
-    __slots__ = ("__weakref__", "array", "block", "order", "pulses", "timed")
+    __slots__ = ("__weakref__", "array", "block", "entries", "order", "pulses", "rows", "timed")
 
     def __init__(self, value: Any, rank: int, what: str) -> None:
         self.pulses = value if isinstance(value, Pulses) and rank == 1 else None
@@ -163,6 +183,9 @@ class Setting:
         self.order: np.ndarray | None = None
         self.block = 1
         rows = value.rows if self.timed else value
+        self.entries = Entries.of(rows, what) if self.timed and rank == 1 and hasattr(rows, "tocsr") else None
+        if self.entries:
+            length, rows = rows.shape[0], np.zeros((1, rows.shape[1]))
         each = isinstance(rows, BySubject)
         array = numbers(rows.values if each else rows, what)
         given = array.shape
@@ -173,12 +196,18 @@ class Setting:
         lead = (given[0] if each else 1, given[each] if self.timed else 1)
         array = array.reshape(lead + (1,) * (rank - len(rest)) + rest)
         self.array = np.ascontiguousarray(array) if self.timed else array.copy()
+        self.rows: int = length if self.entries else self.array.shape[1]
         if self.timed and value.order is not None:
             self._take_order(value, what)
 
+    @property
+    def listed(self) -> bool:
+        """Whether it keeps only what is not zero."""
+        return bool(self.pulses or self.entries)
+
     def _take_order(self, series: Series, what: str) -> None:
         self.block = whole(series.block, f"The block of {what}", 1)
-        blocks = self.array.shape[1] // self.block
+        blocks = self.rows // self.block
         order = np.atleast_2d(np.asarray(series.order))
         listed = order.ndim == 2 and order.size and order.dtype.kind in "iu"
         if not listed or order.min() < 0 or order.max() >= blocks:
@@ -187,7 +216,7 @@ class Setting:
 
     def check_range(self, low: float, high: float, what: str, finite: bool = True) -> None:
         """Refuse values outside [low, high]."""
-        array = self.array
+        array = np.append(self.entries.values, 0.0) if self.entries else self.array
         for extreme in (array.item(),) if array.size == 1 else (array.min(), array.max()):
             if not low <= extreme <= high or (finite and math.isinf(extreme)):
                 raise ModelError(f"{what} must be {describe_range(low, high)}, not {extreme:g}.")

@@ -1,5 +1,6 @@
 """The tick as the documentation states it, one neuron and one synapse at a time. It uses none of the engine."""
 
+import operator
 from collections import defaultdict
 
 import networkx as nx
@@ -56,7 +57,8 @@ class PlainLoop:
         for each in self.net.projections.values():
             for post, pre in self.synapses[each] if each.post is cells else ():
                 arrived = self.activity[each.pre, pre, self.tick - each.delay]
-                sums[each.port, post] += self.weight(each, post, pre) * arrived
+                sent = getattr(each.rule, "transmit", operator.mul)
+                sums[each.port, post] += sent(self.weight(each, post, pre), arrived)
         kind = cells.type
         for i in range(cells.size):
             offered = {port: sums[port, i] for port in kind.ports}

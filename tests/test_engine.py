@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from plain_loop import PlainLoop
 from random_networks import SHAPES, SPIKING_SHAPES, Adapting, Tagged, everything, random_network, random_spiking_network
+from scipy import sparse
 
 import neurosim as ns
-from neurosim.engine import runner
+from neurosim.engine import runner, synapse_stages
 
 CASES = [(seed, shape) for shape in SHAPES for seed in range(3 if shape in ("tiny", "wide") else 1)]
 TICKS = 20
@@ -364,3 +365,50 @@ def test_a_design_with_hundreds_of_cues_can_visit_only_those_present():
     close(result.trials.prediction.to_numpy(), 1 - 0.75 ** np.arange(300))
     last = result.weights.query("trial == 300").set_index("cue").weight
     close(last[["A", "B0", "B2"]].to_numpy(), [1, 0.25, 0.25 * 0.75**2])
+
+
+@pytest.mark.usefixtures("shared_loops_here")
+def test_rows_that_go_by_spans_follow_the_plain_loop(monkeypatch, eager_threads):
+    def circuit():
+        rng = np.random.default_rng(5)
+        net, _ = supervised(rng.normal(size=(7, 23)), rng.normal(size=(7, 11)), Tagged(0.01), ns.Normal(0, 0.1))
+        net.connect("cs", net.add("map", ns.Sigmoid(0.1), 9), ns.Normal(0, 0.1), rule=ns.Competitive(0.1))
+        net["cs->map"].learning = ns.by_source(np.arange(23) != 20)
+        return net
+
+    monkeypatch.setattr(synapse_stages, "SPAN", 5)
+    assert "for skip" in ns.Clock(circuit()).source
+    agrees_with_plain_loop(circuit())
+    one, three = circuit(), circuit()
+    ns.Clock(one, 1).run(TICKS)
+    ns.Clock(three, 3).run(TICKS)
+    np.testing.assert_equal(everything(three), everything(one))
+
+
+@pytest.mark.usefixtures("shared_loops_here")
+@pytest.mark.parametrize(("size", "bias"), [(130, 0.0), (130, 0.5), (5, 0.0)])
+def test_sparse_rows_are_played_as_dense_ones_are_and_survive_a_snapshot(size, bias, tmp_path):
+    rng = np.random.default_rng(6)
+    rows, order = rng.normal(size=(6, size)) * (rng.random((6, size)) < 0.2), rng.integers(3, size=(2, 7))
+
+    def circuit(given):
+        net = ns.Network(subjects=2)
+        x = net.add("x", ns.Input(ns.Series(given, order, block=2), bias=bias))
+        net.connect(x, net.add("y", ns.Linear()), 0.1, delay=1, pattern=ns.FewActive())
+        return net, [net.record(each) for each in "xy"]
+
+    (dense, expected), (listed, _), (later, found) = map(circuit, (rows, sparse.csr_array(rows), 0 * rows))
+    ns.Clock(dense).run(TICKS)
+    ns.Clock(listed).run(3)
+    listed.snapshot().save(tmp_path / "saved.npz")
+    later.restore(ns.Snapshot.load(tmp_path / "saved.npz"))
+    ns.Clock(later).run(TICKS)
+    for ours, theirs in zip(found, expected, strict=True):
+        same(ours.values, theirs.values[:, 3:])
+
+
+def test_noise_can_come_in_pulses():
+    net = ns.Network(dt=1)
+    tape = net.record(net.add("cell", ns.Linear(noise=ns.Pulses([2], [0]))))
+    ns.Clock(net).run(4)
+    same(tape.values[:, 0] != 0, [False, False, True, False])

@@ -28,11 +28,11 @@ print(synapse.weight.item())
 """
 
 
-def launch(folder, step):
-    """Run SCRIPT as if typed at the prompt, where it has no file."""
+def launch(folder, step, script=SCRIPT):
+    """Run a script as if typed at the prompt, where it has no file."""
     (folder / "steps.py").write_text(f"STEP = {step}\ndef size():\n    return STEP\n")
     environment = os.environ | {"NEUROSIM_CACHE": str(folder / "cache" / "loops")}
-    line = [sys.executable, "-B", "-c", SCRIPT]
+    line = [sys.executable, "-B", "-c", script]
     return subprocess.Popen(line, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True)
 
 
@@ -47,6 +47,27 @@ def test_the_cache_is_shared_reused_never_stale_and_mended(tmp_path):
     for path in tmp_path.rglob("*.nbc"):
         path.write_bytes(path.read_bytes()[:100])
     assert printed(launch(tmp_path, 3))[-1] == "6.0"
+
+
+WITH_ARRAYS = """
+import sys
+import numpy as np
+import neurosim as ns
+
+class Counted(ns.Rule):
+    def update_all(self, weight, pre):
+        weight[0, 0] += len({1.0, pre[0]}) + np.dot(pre, pre.copy())
+
+net = ns.Network()
+synapse = net.connect(net.add("x", ns.Input(3.0)), net.add("y", ns.Linear()), rule=Counted())
+ns.Clock(net).run(2)
+print(synapse.weight.item(), "numba.np.arraymath" in sys.modules)
+"""
+
+
+def test_a_cached_loop_allocates_hashes_and_calls_blas_without_the_compiler(tmp_path):
+    assert printed(launch(tmp_path, 0, WITH_ARRAYS)) == ["22.0", "True"]
+    assert printed(launch(tmp_path, 0, WITH_ARRAYS)) == ["22.0", "False"]
 
 
 def test_a_cache_that_cannot_be_written_does_no_harm(tmp_path):

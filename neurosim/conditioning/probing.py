@@ -32,7 +32,7 @@ class Prober:
         alone = (stimuli.cues[like] != 0) * np.eye(count)[:, None, :]
         probes = replace(
             stimuli,
-            cues=alone,
+            shown=alone,
             outcomes=np.zeros_like(stimuli.outcomes[like]),
             teaches=np.zeros(count),
             training=stimuli,

@@ -77,7 +77,7 @@ class Simulation:
         self._recorded: dict[Any, np.ndarray] = {}
 
     def _blank_traces(self) -> Traces:
-        return Traces(self.design.file.record, self.schedule, self.stimuli.cues.shape[1])
+        return Traces(self.design.file.record, self.schedule, self.stimuli.outcomes.shape[1])
 
     def varied(self, subjects: np.ndarray, values: dict[str, np.ndarray]) -> "Simulation":
         """A simulation, not yet run, of some of these subjects with a value of each parameter for each.

@@ -1,6 +1,8 @@
 """What a circuit is given: input neurons that play a design."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,24 @@ def check_size(count: int, what: str, cure: str = "Use fewer subjects.") -> None
         raise DesignError(f"{what} would come to {count:,} numbers, and the limit is {MOST_VALUES:,}. {cure}")
 
 
+def _mostly_absent(cues: int, present: float) -> bool:
+    return cues >= _MANY_CUES and present < _FEW_PRESENT * cues
+
+
+def _blank(*shape: int) -> np.ndarray:
+    check_size(math.prod(shape), "The stimuli", "Use fewer kinds of trial.")
+    return np.zeros(shape)
+
+
+def _listed(kinds: list[Kind], cue_of: dict[str, int]) -> Any:
+    from scipy import sparse
+
+    intensities = np.array([each for kind in kinds for each in kind.cues.values()], np.float64)
+    places = np.array([cue_of[name] for kind in kinds for name in kind.cues], np.int64)
+    starts = np.cumsum([0, *(len(kind.cues) for kind in kinds)])
+    return sparse.csr_array((intensities, places, starts), (len(kinds), len(cue_of)))
+
+
 @dataclass(frozen=True)
 class Stimuli:
     """What each kind of trial presents. The arrays have shape (kinds, ticks, cues or outcomes).
@@ -37,7 +57,8 @@ class Stimuli:
     outcome_names: list[str]
     #: Which cues serve as a context.
     contexts: np.ndarray
-    cues: np.ndarray
+    #: The `cues`. Where they are many and mostly absent, and a trial is one tick, a sparse matrix with a row a kind.
+    shown: Any
     outcomes: np.ndarray
     #: 0 for each kind that is a probe, and 1 for the rest.
     teaches: np.ndarray
@@ -52,13 +73,14 @@ class Stimuli:
     ) -> "Stimuli":
         """Unless the kinds are `timed`, a trial is one tick. Otherwise there are as many ticks as in the longest."""
         ticks = max(times.length for times in timed) if timed else 1
-        check_size(len(kinds) * ticks * (len(cues) + len(outcomes)), "The stimuli", "Use fewer kinds of trial.")
         cue_of, outcome_of = ({name: k for k, name in enumerate(names)} for names in (cues, outcomes))
-        shown, given = np.zeros((len(kinds), ticks, len(cues))), np.zeros((len(kinds), ticks, len(outcomes)))
+        listed = not timed and _mostly_absent(len(cues), sum(len(kind.cues) for kind in kinds) / len(kinds))
+        given = _blank(len(kinds), ticks, len(outcomes))
+        shown = _listed(kinds, cue_of) if listed else _blank(len(kinds), ticks, len(cues))
         for number, kind in enumerate(kinds):
             times = timed[number] if timed else None
             spans = {name: slice(start, stop) for name, start, stop in times.cues} if times else {}
-            for name, intensity in kind.cues.items():
+            for name, intensity in () if listed else kind.cues.items():
                 shown[number, spans.get(name, slice(times and times.context_ends)), cue_of[name]] = intensity
             for outcome in kind.trial.outcomes:
                 start, stop = times.outcomes[outcome_of[outcome.name]] if times else (0, 1)
@@ -66,6 +88,20 @@ class Stimuli:
         contexts = {name for phase in {kind.phase for kind in kinds} for name in phase.context}
         teaches = np.array([not kind.trial.probe for kind in kinds], dtype=np.float64)
         return cls(cues, outcomes, np.array([name in contexts for name in cues]), shown, given, teaches, step)
+
+    @cached_property
+    def cues(self) -> np.ndarray:
+        if isinstance(self.shown, np.ndarray):
+            return self.shown
+        cues = _blank(self.shown.shape[0], 1, self.shown.shape[1])
+        self.shown.toarray(out=cues[:, 0])
+        return cues
+
+    @property
+    def few_present(self) -> bool:
+        """Whether it pays to visit only the cues that are present."""
+        shown = self.shown
+        return not isinstance(shown, np.ndarray) or _mostly_absent(shown.shape[2], np.count_nonzero(shown, 2).mean())
 
     def similarities(self, history: bool = False) -> np.ndarray:
         """How like each distinct pattern of cues in training these stimuli are: (kinds, ticks, patterns).
@@ -99,7 +135,7 @@ class Stimuli:
                 )
         contexts = np.append(self.contexts, np.zeros(len(column), dtype=bool))
         return replace(
-            self, cue_names=[*self.cue_names, *column], contexts=contexts, cues=np.concatenate([self.cues, extra], 2)
+            self, cue_names=[*self.cue_names, *column], contexts=contexts, shown=np.concatenate([self.cues, extra], 2)
         )
 
 
@@ -113,30 +149,31 @@ class Task:
         self._net, self._order, self._ticks = net, order, ticks
         self.stimuli, self.step = stimuli, stimuli.step
         self.cue_names, self.outcome_names = stimuli.cue_names, stimuli.outcome_names
-        self.cues = self.play("cues", stimuli.cues)
+        self.cues = self.play("cues", stimuli.shown)
         check_size(len(sizes) * stimuli.outcomes.size, "The outcomes")
         self.outcomes = self.play("outcomes", stimuli.outcomes * sizes[:, None, None, :, 0])
 
-    def series(self, rows: np.ndarray) -> Series:
+    def series(self, rows: Any) -> Series:
         """A value that follows the trials, from an array shaped ([subjects,] kinds, ticks, neurons)."""
-        rows = np.asarray(rows)
-        if rows.shape[-3:-1] != self.stimuli.cues.shape[:2]:
-            raise ModelError(f"Rows to play need the kinds and ticks {self.stimuli.cues.shape[:2]}, not {rows.shape}.")
+        if rows is self.stimuli.shown and rows.ndim == 2:
+            return Series(rows, self._order)
+        rows, wanted = np.asarray(rows), self.stimuli.outcomes.shape[:2]
+        if rows.shape[-3:-1] != wanted:
+            raise ModelError(f"Rows to play need the kinds and ticks {wanted}, not {rows.shape}.")
         flat = rows[..., : self._ticks, :].reshape(*rows.shape[:-3], -1, rows.shape[-1])
         return Series(BySubject(flat) if flat.ndim == 3 else flat, self._order, self._ticks)
 
-    def play(self, name: str, rows: np.ndarray) -> Any:
+    def play(self, name: str, rows: Any) -> Any:
         """Add input neurons that play such an array."""
         return self._net.add(name, Input(self.series(rows)))
 
     def pattern(self, rule: Rule) -> FewActive | None:
         """The quickest way to connect all cues through this rule: `FewActive` if they are many and mostly absent."""
-        cues = (self.stimuli.training or self.stimuli).cues
-        if cues.shape[2] < _MANY_CUES or rule.states or "transmit" in rule.methods:
+        if len(self.cue_names) < _MANY_CUES or rule.states or "transmit" in rule.methods:
             return None
         unbounded = all(np.isinf(rule.settings[name].array).all() for name in ("min_weight", "max_weight"))
         spares = getattr(rule.methods.get("update"), "needs_pre", False) and unbounded
-        return FewActive() if spares and np.count_nonzero(cues) < _FEW_PRESENT * cues.size else None
+        return FewActive() if spares and (self.stimuli.training or self.stimuli).few_present else None
 
     def at_start(self, value: Any) -> Series:
         """A rule's parameter that has `value` on the first tick of each trial, and is zero on the rest."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import streams
-from ..jit.cache import compiled
+from ..jit.cache import Tool, compiled
 from ..values import index_type
 from .design import Group, Phase
 from .timing import Times, Timing
@@ -48,7 +48,7 @@ def _shuffle(order: Any, first: int, last: int, block: int, keys: Any) -> None:
 @cache
 def _shuffler(kind: str) -> Callable[..., None]:
     source = "def main(order, first, last, block, keys):\n    shuffle(order, first, last, block, keys)\n"
-    return compiled(source, f"void({kind}[:, ::1], int64, int64, int64, uint64[::1])", {"shuffle": _shuffle})
+    return compiled(source, f"void({kind}[:, ::1], int64, int64, int64, uint64[::1])", {"shuffle": Tool(_shuffle)})
 
 
 class Schedule:

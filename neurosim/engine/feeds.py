@@ -56,6 +56,10 @@ class Feed:
             with np.errstate(over="ignore"):
                 self.array = self.array.astype(dtype)
 
+    @property
+    def is_zero(self) -> bool:
+        return not self.series and not self.array.any()
+
     def _flat(self, values: np.ndarray) -> np.ndarray:
         if self.per == "synapse" and self.wiring:
             return self.wiring.pick(values)

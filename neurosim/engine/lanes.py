@@ -96,7 +96,7 @@ def _setup(outline: Outline, subject: str) -> list[str]:
         if line.partition(" = ")[0] not in offsets:
             for k, value in outline.literals:
                 line = line.replace(f"table[@{k}]", str(value))
-            lines.append(line.replace("+ subject *", f"+ {subject} *"))
+            lines.append(line.replace(", subject)", f", {subject})"))
     return lines
 
 
@@ -108,7 +108,7 @@ def _fetches(outline: Outline) -> list[str]:
 
 def _each_lane(outline: Outline) -> list[str]:
     """A stage, as a loop over the lanes."""
-    title, *body = outline.body
+    title, *body = source.without_unread(outline.body)
     # Its series have been fetched, and its own loops are not the ones to vectorise.
     dropped = ("independent()", "one_at_a_time()", *(f"{name} = " for name, _, _ in outline.played))
     body = [line for line in body if not line.lstrip().startswith(dropped)]
@@ -120,7 +120,7 @@ def _each_lane(outline: Outline) -> list[str]:
 @lru_cache(256)
 def _written(outlines: tuple[Outline, ...], size: int) -> str:
     stages = "".join(
-        source.indent(3, source.localise(write(each), number, each.place.__add__))
+        source.indent(3, source.localise(write(each), number, each.place))
         for write in (_fetches, _each_lane)
         for number, each in enumerate(outlines)
     )

@@ -49,7 +49,7 @@ def _kind(part: Part) -> tuple[Any, ...] | None:
     if part.strategy and part.strategy.needs_all:
         return None
     timed = [(name, each) for name, each in settings_of(part).items() if each.timed]
-    if any(each.order is not None or each.pulses for _, each in timed):
+    if any(each.order is not None or each.listed for _, each in timed):
         return None
     return type(part.strategy), *((name, each.array.shape[1], start_of(part, each)) for name, each in timed)
 

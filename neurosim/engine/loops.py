@@ -15,7 +15,6 @@ from ..jit.machine import (
     lowest_bit,
     nonzero_bits,
     quotient,
-    seldom,
     shift,
     zero_of,
 )
@@ -59,12 +58,6 @@ def add_short_dot(total: float, weights: Any, inputs: Any, count: int) -> float:
     if count & 1:
         c += weights[count - 1] * inputs[count - 1]
     return (a + b) + (c + d)
-
-
-def within(value: float, low: float, high: float) -> float:
-    """The value, kept within bounds. NaN goes through, to be reported."""
-    raised = low if value < low else value
-    return seldom((low > -math.inf) | (high < math.inf), high if raised > high else raised, value)
 
 
 def collect(to: Any, values: Any, indices: Any, count: int) -> None:
@@ -141,39 +134,42 @@ def draw_spikes(
     return True
 
 
-def _mark(row: Any, ticks: Any, places: Any, count: int, tick: int, value: float) -> tuple[int, int]:
-    """Set a row to `value` at the places listed for this tick. `ticks` is sorted. Returns their range in the lists."""
+def _entries_of(rows: Any, count: int, row: Any) -> tuple[int, int]:
+    """Where the entries of a row begin and end, among `count` whose `rows` are in order."""
     first, beyond = 0, count
     while first < beyond:
         middle = (first + beyond) >> 1
-        first, beyond = (middle + 1, beyond) if ticks[middle] < tick else (first, middle)
-    while beyond < count and ticks[beyond] == tick:
-        row[places[beyond]] = value
+        first, beyond = (middle + 1, beyond) if rows[middle] < row else (first, middle)
+    while beyond < count and rows[beyond] == row:
         beyond += 1
     return first, beyond
 
 
-def spread(row: Any, size: int, ticks: Any, places: Any, count: int, tick: int) -> None:
-    """Fill a row with ones at the places that are listed for this tick, and zeros elsewhere."""
+def spread(to: Any, size: int, rows: Any, places: Any, values: Any, count: int, step: int, row: int) -> None:
+    """Write out one row of some `Entries`. `step` is 0 if they have one value between them."""
     for n in range(size):
-        row[n] = 0.0
-    _mark(row, ticks, places, count, tick, 1.0)
+        to[n] = 0.0
+    first, beyond = _entries_of(rows, count, np.int64(row))
+    for k in range(first, beyond):
+        to[places[k]] = values[k * step]
+        one_at_a_time()
 
 
 def play(
-    row: Any, listed: Any, size: int, ticks: Any, places: Any, count: int, tick: int, earlier: int, start: int
+    to: Any, listed: Any, size: int, rows: Any, places: Any, values: Any, count: int, step: int, row: int, old: int
 ) -> None:
-    """As `spread` and then `list_active`, for a row that was last played on the `earlier` tick.
-
-    If that was before the `start` of this call, anything may have been written there since.
-    """
-    for n in range(size if earlier < start else 0):
-        row[n] = 0.0
-    _mark(row, ticks, places, count, earlier, 0.0)
-    first, beyond = _mark(row, ticks, places, count, tick, 1.0)
+    """As `spread` and then `list_active`, in a place that holds the `old` row, or anything at all if that is −1."""
+    for n in range(size if old < 0 else 0):
+        to[n] = 0.0
+    first, beyond = _entries_of(rows, count, np.int64(old))
+    for k in range(first, beyond):
+        to[places[k]] = 0.0
+        one_at_a_time()
+    first, beyond = _entries_of(rows, count, np.int64(row))
     listed[0] = beyond - first
-    for n in range(beyond - first):
-        listed[1 + n] = places[first + n]
+    for k in range(first, beyond):
+        to[places[k]], listed[1 + k - first] = values[k * step], places[k]
+        one_at_a_time()
 
 
 def _row_due(every: int, tick: int) -> int:

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from .. import streams
+from .series_lines import entries, row
 from .stage import Stage, Workshop
 from .units import Layer, Tap
 
@@ -70,7 +71,7 @@ def draw(shop: Workshop, layer: Layer) -> Stage:
     now, chances = stage.activity("now", layer.now), stage.scratch("chances", (layer, "chances"), layer.size)
     call, receive = stage.call(layer, "activate", ("target",)), _receive(stage, layer)
     # Neurons that are alike and hear nothing have one probability between them.
-    alike = not (layer.incoming or stage.offers("target") or layer.feeds["noise"].array.any())
+    alike = not (layer.incoming or stage.offers("target") or not layer.feeds["noise"].is_zero)
     clamp = stage.parameter("clamp", layer.feeds["clamp"])
     stage.write("finite$ = True")
     stage.load(all="0")
@@ -91,32 +92,39 @@ def draw(shop: Workshop, layer: Layer) -> Stage:
     return stage
 
 
-def only_pulses(shop: Workshop, layer: Layer) -> bool:
-    """Whether the activity of a large layer is just the Pulses that it plays."""
+def only_listed(shop: Workshop, layer: Layer) -> bool:
+    """Whether the activity of a large layer is just the Pulses, or the sparse rows, that it plays."""
     kind, feeds = layer.strategy, layer.feeds
     if not kind.played or layer.size < _MANY or layer.merged or kind.methods.keys() != {"activate"}:
         return False
     played, method = feeds[kind.played], shop.method(type(kind), "activate")[1]
-    if not (played.series and played.series.pulses and played.array.shape[2] == layer.size):
+    if not (played.series and played.series.listed and played.array.shape[2] == layer.size):
         return False
-    idle = not any(feeds[name].series for name in _EXTRAS) and np.isnan(feeds["clamp"].array).all()
-    if not idle or feeds["bias"].array.any() or feeds["noise"].array.any():
+    free = not feeds["clamp"].series and np.isnan(feeds["clamp"].array).all()
+    if not (free and feeds["bias"].is_zero and feeds["noise"].is_zero):
         return False
     if kind.states or kind.reads - {"drive"} or method.helpers or method.fields != [kind.played]:
         return False
     drive = [0.0] * len(kind.reads)
-    return all(method.function(SimpleNamespace(**{kind.played: value}), *drive) == value for value in (0.0, 1.0))
+    values = np.append(played.series.entries.values if played.series.entries else 1.0, 0.0)
+    try:
+        return np.array_equal(method.function(SimpleNamespace(**{kind.played: values}), *drive), values)
+    except (TypeError, ValueError):
+        return False  # It takes single numbers only, so it does more than hand them on.
 
 
-def play_pulses(shop: Workshop, layer: Layer) -> Stage:
-    """Activate a layer of `only_pulses`, and list its active neurons, at a cost that goes by the pulses."""
-    stage = Stage(shop, "play pulses", layer.size)
+def play_listed(shop: Workshop, layer: Layer) -> Stage:
+    """Activate a layer of `only_listed`, and list its active neurons, at a cost that goes by those."""
+    stage = Stage(shop, "play what is listed", layer.size)
     for name in _EXTRAS:
         layer.feeds[name].unread = True
     now, active = stage.activity("now", layer.now), stage.active(layer.now, layer.size)
-    pulses, depth = stage.pulses("value", layer.feeds[layer.strategy.played]), layer.ring.array.shape[1]
-    stage.write(f"earlier$ = tick - {stage.number('depth', depth)}")
-    stage.write(f"play({now}, {active}, {stage.number('size', layer.size)}, {pulses}, tick, earlier$, start)")
+    feed, size = layer.feeds[layer.strategy.played], stage.number("size", layer.size)
+    stage.write(f"earlier$ = tick - {stage.number('depth', layer.ring.array.shape[1])}")
+    # Before this call, anything may have been written to the ring.
+    stage.write(f"old$ = {row(stage, 'old', feed, 'earlier$')} if earlier$ >= start else -1")
+    stage.write(f"new$ = {row(stage, 'new', feed, 'tick')}")
+    stage.write(f"play({now}, {active}, {size}, {entries(stage, 'value', feed)}, new$, old$)")
     return stage
 
 
@@ -142,7 +150,7 @@ def _receive(stage: Stage, layer: Layer, prefix: str = "v") -> list[str]:
         else:
             lines.append(f"{prefix}_{port}$ = 0.0")
 
-    noisy = layer.feeds["noise"].array.any()
+    noisy = not layer.feeds["noise"].is_zero
     if noisy or kind.stochastic or kind.reads & _DRAWS.keys():
         names = [streams.branch(streams.named(member.name), np.arange(member.size)) for member in layer.members]
         stage.pointer("subject_key", stage.shop.net.keys, use="series")

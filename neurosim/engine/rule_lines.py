@@ -59,4 +59,6 @@ def offer_post_and_signal(stage: Stage, bundle: Bundle) -> None:
 def bounds(stage: Stage, bundle: Bundle) -> list[str]:
     """The lines that keep the local `new` within the rule's bounds. They let NaN through, to be reported."""
     low, high = (stage.parameter(name, bundle.feeds[name]) for name in ("min_weight", "max_weight"))
-    return [f"kept$ = within(new$, {low}, {high})"]
+    clipped = f"{high} if raised$ > {high} else raised$"
+    bounded = f"({low} > -inf) | ({high} < inf)"
+    return [f"raised$ = {low} if new$ < {low} else new$", f"kept$ = seldom({bounded}, {clipped}, new$)"]

@@ -1,5 +1,6 @@
 """The source of the loop, in one of two forms that are made from the same stages. `lanes` has a third."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
@@ -27,18 +28,20 @@ _EACH_SUBJECT = OPENING + "    for subject in range(first_subject, last_subject)
 _RECORD = "record(tapes, subject, tick, {}_at(0))"
 _SIGNATURE = f"int64({', '.join(['int64'] * 7)})"
 _ROW_LOOPS = ("collect", "dot", "draw_spikes", "list_active", "play", "record_spikes", "spread")
-_OTHER_LOOPS = ("add_short_dot", "exchange", "fetch", "meet", "record", "record_lanes", "within")
+_OTHER_LOOPS = ("add_short_dot", "exchange", "fetch", "meet", "record", "record_lanes")
 _OPERATIONS = ("accumulate", "quotient", "register", "remainder", "seldom", "shift", "zero_of")
 _VECTOR_TOOLS = ("independent", "one_at_a_time", "spaced", "stack", "unroll", "vectorise")
 #: The tools that work along a row of numbers, which have to lie side by side.
 ROW_TOOLS = {*_ROW_LOOPS, "accumulate", "carray"}
 _TOOLS: dict[str, Any] = {
     **{f"{name}_at": cast for name, cast in machine.POINTERS.items()},
+    **{f"{name}_in": cast for name, cast in machine.FIELD_POINTERS.items()},
     **{name: getattr(machine, name) for name in _OPERATIONS},
     **{name: getattr(loops, name) for name in (*_ROW_LOOPS, *_OTHER_LOOPS)},
     **{name: getattr(vectors, name) for name in _VECTOR_TOOLS},
     **{name: getattr(streams, name) for name in ("normal", "uniform")},
     "carray": numba.carray,
+    "inf": math.inf,
 }
 
 #: The setup and the body of a stage. Equal texts give equal source, which is therefore written only once.
@@ -51,7 +54,16 @@ def text(stage: Stage) -> Text:
 
 @lru_cache(4096)
 def _pruned(setup: tuple[str, ...], body: tuple[str, ...]) -> Text:
-    return tuple(needed(setup, body)), body
+    read = without_unread(body)
+    return tuple(needed(setup, read)), tuple(read)
+
+
+def without_unread(body: Sequence[str]) -> list[str]:
+    """The lines, less those that give a value to a local that nothing reads."""
+    parts = [re.fullmatch(r"(?: *(\w+\$) = )?(.*)", line) or "" for line in body]
+    read = set(re.findall(r"\w+\$", " ".join(each[2] for each in parts)))
+    kept = [each[0] for each in parts if not each[1] or each[1] in read]
+    return kept if len(kept) == len(body) else without_unread(kept)
 
 
 def indent(depth: int, lines: list[str]) -> str:
@@ -70,8 +82,9 @@ def needed(setup: Sequence[str], body: Sequence[str]) -> list[str]:
     return kept[::-1]
 
 
-def localise(lines: Sequence[str], number: int, field: Callable[[int], object]) -> list[str]:
-    return [re.sub(r"@(\d+)", lambda at: str(field(int(at[1]))), line).replace("$", f"_{number}") for line in lines]
+def localise(lines: Sequence[str], number: int, place: int) -> list[str]:
+    """The lines of stage `number`, whose fields begin at this place in the table."""
+    return [re.sub(r"@(\d+)", lambda at: str(place + int(at[1])), line).replace("$", f"_{number}") for line in lines]
 
 
 def written_out(stages: list[Stage], places: dict[Stage, int], real: str) -> str:
@@ -83,8 +96,8 @@ def written_out(stages: list[Stage], places: dict[Stage, int], real: str) -> str
 def _written_out(stages: tuple[tuple[Text, int], ...], real: str) -> str:
     setup, body = [], []
     for number, (lines, place) in enumerate(stages):
-        setup += localise(lines[0], number, place.__add__)
-        body += localise(lines[1], number, str)
+        setup += localise(lines[0], number, place)
+        body += localise(lines[1], number, place)
     loop = indent(2, [*dict.fromkeys(setup), "for tick in range(start, stop):"])
     return _EACH_SUBJECT + loop + indent(3, [*body, _RECORD.format(real)]) + "    return fault\n"
 
@@ -95,7 +108,7 @@ def scheduled(stages: list[Stage], real: str) -> tuple[str, dict[Stage, int]]:
     The schedule holds its length, and then for each step: the kind, the stage's place in the table, lo and hi.
     Returns the kind of each stage too.
     """
-    texts = {stage: (*stage.body[:1], *text(stage)[0], *stage.body[1:]) for stage in stages}
+    texts = {stage: (body[0], *setup, *body[1:]) for stage in stages for setup, body in [text(stage)]}
     kinds = {lines: number for number, lines in enumerate(sorted(set(texts.values())))}
     return _scheduled(tuple(kinds), real), {stage: kinds[lines] for stage, lines in texts.items()}
 
@@ -104,9 +117,10 @@ def scheduled(stages: list[Stage], real: str) -> tuple[str, dict[Stage, int]]:
 def _scheduled(kinds: tuple[tuple[str, ...], ...], real: str) -> str:
     source = _EACH_SUBJECT + indent(2, ["for tick in range(start, stop):", "    for step in range(schedule[0]):"])
     source += indent(4, [f"{name} = schedule[4 * step + {k}]" for k, name in enumerate(("kind", "at", "lo", "hi"), 1)])
+    source += indent(4, ["table = shift(int64_at(table_at), at)"])
     for number, lines in enumerate(kinds):
         source += indent(4, [f"{'elif' if number else 'if'} kind == {number}:"])
-        source += indent(5, localise(lines, number, "at + {}".format))
+        source += indent(5, localise(lines, number, 0))
     return source + indent(3, [_RECORD.format(real)]) + "    return fault\n"
 
 

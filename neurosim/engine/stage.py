@@ -17,6 +17,7 @@ from ..jit.functions import Method, method_of
 from ..network.network import Network
 from ..strategy import arguments
 from ..values import zeros
+from . import series_lines
 from .feeds import Feed
 from .units import Layer, Tap, Unit
 
@@ -157,12 +158,14 @@ class Stage:
         self, name: str, array: np.ndarray, offset: int = 0, by_subject: bool = True, use: Use = "state"
     ) -> str:
         """A pointer into an array whose first axis, if `by_subject`, runs over subjects or has length one."""
-        address = self._field(place := Address(array, offset))
+        place, kind = Address(array, offset), _type_name(array.dtype)
         if by_subject:
-            address += f" + subject * {self._field(array.strides[0] if len(array) > 1 else 0)}"
+            self.setup.append(f"{name}$ = {kind}_in(table, @{len(self.fields)}, subject)")
+            self.fields += place, array.strides[0] if len(array) > 1 else 0
             if use != "series":
                 self.held[f"{name}$"] = place, use
-        self.setup.append(f"{name}$ = {_type_name(array.dtype)}_at({address})")
+        else:
+            self.setup.append(f"{name}$ = {kind}_at({self._field(place)})")
         return f"{name}$"
 
     def scratch(self, name: str, key: Any, size: int, kind: str | None = None) -> str:
@@ -227,57 +230,14 @@ class Stage:
         """Offer a parameter, and return the local name that it will have."""
         name = f"p_{name}"
         if name not in self._values:
-            values = self.pointer(f"{name}_values", feed.array, use="series" if feed.series else "parameter")
-            if feed.series and feed.series.pulses:
-                values = self._spread(name, feed)
-            elif feed.series:
-                values = self._series(name, feed, values)
+            if feed.series:
+                values = (series_lines.spread if feed.series.listed else series_lines.played)(self, name, feed)
+            else:
+                values = self.pointer(f"{name}_values", feed.array, use="parameter")
             if feed.per == "all" and not feed.series:
                 self.setup.append(f"{name}$ = {values}[0]")
             self.offer(name, feed.per if feed.per != "all" or feed.series else "fixed", values + "[{}]")
         return f"{name}$"
-
-    def pulses(self, name: str, feed: Feed) -> str:
-        """The arguments that describe some Pulses: their ticks, their neurons, and how many they are."""
-        assert feed.series
-        assert feed.series.pulses
-        ticks, neurons = feed.series.pulses.on_grid(self.shop.dt)
-        when = self.pointer(f"{name}_ticks", ticks, by_subject=False)
-        where = self.pointer(f"{name}_neurons", neurons, by_subject=False)
-        return f"{when}, {where}, {self.number(f'{name}_count', len(ticks))}"
-
-    def _spread(self, name: str, feed: Feed) -> str:
-        """A pointer to this tick's row of some Pulses."""
-        size = feed.array.shape[2]
-        row = self.scratch(f"{name}_now", feed, size)
-        self.write(f"spread({row}, {self.size(f'{name}_width', size)}, {self.pulses(name, feed)}, tick)")
-        return row
-
-    def _series(self, name: str, feed: Feed, values: str) -> str:
-        """A pointer to this tick's row of a Series."""
-        assert feed.series
-        order, block, (_, rows, count) = feed.series.order, feed.series.block, feed.array.shape
-        age, width = f"tick - {self.number(f'{name}_start', feed.start)}", self.size(f"{name}_width", count)
-        if order is None:
-            row = within = f"remainder({age}, {self.number(f'{name}_rows', rows)})"
-            picks = "table, 0, 0"
-        else:
-            played, length = (
-                self.pointer(f"{name}_order", order, use="series"),
-                self.number(f"{name}_count", order.shape[1]),
-            )
-            ticks = self.number(f"{name}_block", block) if block > 1 else "1"
-            step = f"remainder({f'quotient({age}, {ticks})' if block > 1 else age}, {length})"
-            within = f"remainder({age}, {ticks})" if block > 1 else "0"
-            row = f"({played}[{step}] * {ticks} + {within})" if block > 1 else f"{played}[{step}]"
-            picks = f"shift({played}, {step}), {self._stride(f'{name}_order', order)}, {ticks} * {width}"
-        self.write(f"{name}_now$ = shift({values}, {row} * {width})")
-        start = f"shift({values}, {within} * {width}), {self._stride(name, feed.array)}"
-        self.played[f"{name}_now$"] = count, f"{start}, {picks}, {width}"
-        return f"{name}_now$"
-
-    def _stride(self, name: str, array: np.ndarray) -> str:
-        return self.number(f"{name}_stride", array[0].size if len(array) > 1 else 0)
 
     def call(self, unit: Unit, name: str, known: tuple[str, ...], dt: str | None = None) -> str:
         """The expression that calls a method of the unit's strategy, in a loop where the `known` axes have indices.

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import event_stages
 from .layout import Layout
-from .neuron_stages import activate, draw, only_pulses, play_pulses
+from .neuron_stages import activate, draw, only_listed, play_listed
 from .stage import Stage, Workshop
 from .synapse_stages import TILE, TOGETHER, advance_sources, gather, in_spans, learn, learn_together, transmit
 from .units import Bundle, Layer, Ring, Tap
@@ -84,7 +84,7 @@ def sweeps(layout: Layout, shop: Workshop) -> list[Sweep]:
         for bundle in [bundle for bundle in gathers if bundle.wiring.layout == "dense"]:
             flow.append(Sweep(layer.size, [gathers.pop(bundle)], reads=_crossing(bundle, True, False)))
         flow.append(_activation(layout, shop, layer, gathers))
-        if layer.strategy.stochastic or only_pulses(shop, layer):
+        if layer.strategy.stochastic or only_listed(shop, layer):
             lists.made.add(layer.now.key(layer.size))
         flow += _deliveries(shop, lists, layer, direct=True)
         for bundle in layer.incoming:
@@ -119,7 +119,7 @@ def _activation(layout: Layout, shop: Workshop, layer: Layer, gathers: dict[Bund
         sweep.stages += [gathers[bundle]] if bundle in gathers else []
         sweep.stages += [] if bundle.direct else [transmit(shop, bundle)]
         sweep.reads += _crossing(bundle, True, bundle in early)
-    how = draw if layer.strategy.stochastic else play_pulses if only_pulses(shop, layer) else activate
+    how = draw if layer.strategy.stochastic else play_listed if only_listed(shop, layer) else activate
     sweep.stages.append(how(shop, layer))
     sweep.stages += [transmit(shop, bundle) for bundle in by_rows if bundle.direct]
     sweep.stages += [learn(shop, bundle) for bundle in early]

@@ -13,7 +13,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -33,6 +33,8 @@ from ..errors import ModelError
 from .functions import Method, fingerprint, jitted
 
 _loaded: dict[str, Callable[..., Any]] = {}
+#: The tools as Numba has them, so that each is compiled only once in a process.
+_tools: dict[Any, Any] = {}
 #: Called before anything is compiled, so that an interface can explain the wait.
 on_compile: list[Callable[[], None]] = []
 
@@ -55,20 +57,18 @@ class Tool:
         self.function, self.digest = function, fingerprint(function)
 
 
-def _name(source: str, signature: str, uses: dict[str, Any]) -> str:
-    digests = (
-        f"{name} {each.digest if isinstance(each, Method | Tool) else fingerprint(each)}" for name, each in uses.items()
-    )
+def _name(source: str, signature: str, uses: Mapping[str, Method | Tool]) -> str:
+    digests = (f"{name} {each.digest}" for name, each in uses.items())
     return "loop_" + hashlib.sha256("\n".join([_toolchain(), source, signature, *digests]).encode()).hexdigest()[:20]
 
 
-def is_compiled(source: str, signature: str, uses: dict[str, Any]) -> bool:
+def is_compiled(source: str, signature: str, uses: Mapping[str, Method | Tool]) -> bool:
     """Whether this process or an earlier one has compiled it."""
     name = _name(source, signature, uses)
     return name in _loaded or os.path.isdir(folder() / name)
 
 
-def compiled(source: str, signature: str, uses: dict[str, Any]) -> Callable[..., Any]:
+def compiled(source: str, signature: str, uses: Mapping[str, Method | Tool]) -> Callable[..., Any]:
     """Compile the function `main` in `source`, which runs without the interpreter's lock.
 
     `uses` holds the names it reads. For a `Method` named x, the class of its `self` is named x_self.
@@ -82,21 +82,21 @@ def compiled(source: str, signature: str, uses: dict[str, Any]) -> Callable[...,
     return _loaded[name]
 
 
-def _load(name: str, source: str, signature: str, uses: dict[str, Any]) -> Callable[..., Any]:
+def _load(name: str, source: str, signature: str, uses: Mapping[str, Method | Tool]) -> Callable[..., Any]:
     path = folder() / name / f"{name}.py"
     module = sys.modules[name] = ModuleType(name)
     done: dict[Any, Any] = {}
     for key, each in uses.items():
         if isinstance(each, Method):
-            vars(module)[key], vars(module)[f"{key}_self"] = each.prepare()
+            vars(module)[key], vars(module)[f"{key}_self"] = each.prepare(done)
         else:
-            vars(module)[key] = jitted(each.function if isinstance(each, Tool) else each, [], done)
+            vars(module)[key] = jitted(each.function, [], _tools)
     linecache.cache[str(path)] = (len(source), None, source.splitlines(keepends=True), str(path))
     exec(compile(source, str(path), "exec"), vars(module))
     module.main.__qualname__ = name
 
     def build(cache: bool) -> Callable[..., Any]:
-        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
         return numba.njit(signature, cache=cache, **options)(module.main)
 
     try:

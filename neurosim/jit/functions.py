@@ -103,15 +103,15 @@ def jitted(value: Any, names: list[str], done: dict[Any, Any], **options: Any) -
     if id(value) in _IN_VECTORS:
         return _IN_VECTORS[id(value)]
     if value is math or (isinstance(value, ModuleType) and not _is_library(value)):
-        if (mark := (value, tuple(names))) not in done:
-            done[mark] = stand_in = ModuleType(value.__name__)
+        if (used := (value, tuple(names))) not in done:
+            done[used] = stand_in = ModuleType(value.__name__)
             for name, each in _attributes(value, names).items():
                 setattr(stand_in, name, jitted(each, names, done))
-        return done[mark]
+        return done[used]
     function = _helper(value)
     if function is None:
         return value
-    if function not in done:
+    if (mark := (function, *options)) not in done:
         # Numba imports a function's module when it loads the cache, and a script or notebook is not one.
         scope: dict[str, Any] = {"__name__": __name__}
         cells = {name: CellType() for name in function.__code__.co_freevars}
@@ -120,14 +120,14 @@ def jitted(value: Any, names: list[str], done: dict[Any, Any], **options: Any) -
         copy.__qualname__ = f"{function.__name__}_{fingerprint(value, options)}"
         own = {"fastmath": value.targetoptions.get("fastmath", False)} if is_jitted(value) else {}
         inline = function.__name__ not in _names(function) and not options.get("boundscheck")
-        done[function] = numba.njit(copy, forceinline=inline, **_INNER, **own, **options)
+        done[mark] = numba.njit(copy, forceinline=inline, **_INNER, **own, **options)
         for name, each in _surroundings(function).items():
             usable = jitted(each, _names(function), done)
             if name in cells:
                 cells[name].cell_contents = usable
             else:
                 scope[name] = usable
-    return done[function]
+    return done[mark]
 
 
 class Method:
@@ -145,20 +145,23 @@ class Method:
                 self.helpers[each] = helper
                 names += _names(helper)
         self.fields = [each for each in owner.parameters if each in names]
+        self._prepared: tuple[Callable[..., Any], type] | None = None
 
     @cached_property
     def digest(self) -> str:
         return fingerprint(self.function, *self.helpers.items(), tuple(self.fields), self.owner.joint)
 
-    def prepare(self) -> tuple[Callable[..., Any], type]:
-        """The function for Numba, and the class of its `self`."""
+    def prepare(self, done: dict[Any, Any]) -> tuple[Callable[..., Any], type]:
+        """The function for Numba, and the class of its `self`. Helpers that are in `done` are not compiled again."""
+        if self._prepared:
+            return self._prepared
         kind = namedtuple(f"Parameters_{self.digest}", self.fields or ["nothing"])  # type: ignore[misc]
-        done: dict[Any, Any] = {}
         kind._helpers = {name: jitted(each, [], done) for name, each in self.helpers.items()}  # type: ignore[attr-defined]
         for name in self.helpers:
             _allow_method(name)
         # A scalar method cannot index out of bounds, but one that is handed arrays can.
-        return jitted(self.function, [], done, boundscheck=self.owner.joint), kind
+        self._prepared = jitted(self.function, [], done, **{"boundscheck": True} if self.owner.joint else {}), kind
+        return self._prepared
 
 
 def method_of(owner: Any, name: str) -> Method:
@@ -173,7 +176,7 @@ _shipped = cache(Method)
 def _allow_method(name: str) -> None:
     """Let compiled code call `self.name(...)`, on a tuple whose class lists such a helper."""
 
-    @overload_method(numba.types.BaseNamedTuple, name, strict=False)
+    @overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_INNER | {"forceinline": True})
     def choose(self: Any, *values: Any) -> Any:
         function: Any = getattr(self.instance_class, "_helpers", {}).get(name)
 

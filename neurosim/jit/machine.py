@@ -27,10 +27,25 @@ def _pointer_to(element: Any) -> Callable[..., Any]:
     return intrinsic(cast)
 
 
+def _field_pointer_to(element: Any) -> Callable[..., Any]:
+    def cast(typing: Any, table: Any, field: Any, subject: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            first = builder.gep(values[0], [values[1]])
+            start, stride = builder.load(first), builder.load(builder.gep(first, [_INT(1)]))
+            address = builder.add(start, builder.mul(values[2], stride))
+            return builder.inttoptr(address, context.get_value_type(signature.return_type))
+
+        return types.CPointer(element)(table, _ANY, _ANY), emit
+
+    cast.__name__ = f"{element}_in"
+    return intrinsic(cast)
+
+
+_ELEMENTS = ("float32", "float64", "int64", "uint16", "uint32", "uint64")
 #: For each element type, a function from an address to a pointer.
-POINTERS = {
-    name: _pointer_to(getattr(types, name)) for name in ("float32", "float64", "int64", "uint16", "uint32", "uint64")
-}
+POINTERS = {name: _pointer_to(getattr(types, name)) for name in _ELEMENTS}
+#: And one that gives the pointer to `table[field] + subject * table[field + 1]`. Numba is slow to compile that sum.
+FIELD_POINTERS = {name: _field_pointer_to(getattr(types, name)) for name in _ELEMENTS}
 
 
 @intrinsic

@@ -72,12 +72,11 @@ class Snapshot:
             if not setting.timed:
                 return {"values": kept(setting.array)}
             order = None if setting.order is None else kept(setting.order)
-            return {
-                "values": kept(setting.array),
-                "order": order,
-                "block": setting.block,
-                "start": net.started.get(setting, net.time),
-            }
+            played = {"order": order, "block": setting.block, "start": net.started.get(setting, net.time)}
+            if setting.entries:
+                entries = {key: kept(each) for key, each in vars(setting.entries).items()}
+                return entries | {"shape": [setting.rows, setting.array.shape[2]]} | played
+            return {"values": kept(setting.array)} | played
 
         parts = {
             name: {
@@ -120,7 +119,12 @@ class Snapshot:
         values = self.arrays[saved["values"]]
         if "start" in saved:
             order = None if saved["order"] is None else self.arrays[saved["order"]].astype(np.int64)
-            return Series(BySubject(values), order, saved["block"])
+            if "shape" not in saved:
+                return Series(BySubject(values), order, saved["block"])
+            from scipy import sparse
+
+            places = tuple(self.arrays[saved[key]].astype(np.int64) for key in ("rows", "neurons"))
+            return Series(sparse.coo_array((values, places), tuple(saved["shape"])), order, saved["block"])
         return values.item() if values.size == 1 else values[:, 0]
 
     def restore(self, net: "Network") -> None:

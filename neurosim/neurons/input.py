@@ -10,7 +10,7 @@ class Input(NeuronType):
     """Plays `value`, one row a tick, repeated. A number is held, and so is any activity set later.
 
     An array has shape (ticks,), (ticks, neurons) or (subjects, ticks, neurons). For several neurons,
-    a flat array is a single row.
+    a flat array is a single row. A SciPy sparse matrix is played at a cost that goes by what is not zero.
     """
 
     played = "value"
@@ -18,14 +18,16 @@ class Input(NeuronType):
     value: float = 0.0
 
     def __init__(self, value: Any = 0.0, **named: Any) -> None:
-        if not isinstance(value, Series | BySubject | Pulses) and numbers(value, "Input.value").ndim:
+        if hasattr(value, "tocsr"):
+            value = Series(value)
+        elif not isinstance(value, Series | BySubject | Pulses) and numbers(value, "Input.value").ndim:
             value = Series(numbers(value, "Input.value"))
         super().__init__(value, **named)
 
     def size(self, wanted: int | None) -> int:
         value: Any = self.value
         if (wanted or 1) > 1 and isinstance(value, Series) and getattr(value.rows, "ndim", None) == 1:
-            self.value = value.rows  # type: ignore[assignment]
+            self.value = value.rows
         return super().size(wanted)
 
     def activate(self, drive: float) -> float:
