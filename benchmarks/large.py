@@ -16,7 +16,7 @@ import numba
 import numpy as np
 
 import neurosim as ns
-from neurosim.engine.runner import default_threads
+from neurosim.cores import default_threads
 
 ROUNDS = 10
 

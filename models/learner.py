@@ -116,7 +116,9 @@ class Learner:
         """The activity of the output, or of a named population, for each input. A frozen copy of the network runs."""
         values = rows(inputs, self.inputs.size, "inputs")
         # The copy starts with no recordings, so the user's are neither copied nor continued.
-        twin = deepcopy(self, {id(self.net.recordings): []})
+        # Nor need the weights be copied, since it does not learn.
+        weights = [each.arrays["weight"] for each in self.net.projections.values() if not each.shared]
+        twin = deepcopy(self, {id(self.net.recordings): [], **{id(each): each for each in weights}})
         twin._freeze()
         cells = twin.net[part] if part else twin.output
         tape, answers = twin.net.record(cells, variable), []

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from .cores import default_threads
 from .errors import NeurosimError
 
+_ROWS_AT_ONCE = 20_000
 #: What a spreadsheet would run as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*(\s*[-+=@]|[\t\r])")
 
@@ -37,24 +40,39 @@ def _arrow(piece: pd.DataFrame, guard: bool) -> pa.Table:
     return pa.table(columns, [str(name) for name in piece])
 
 
+def _encoded(rows: pa.Table) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    csv.write_csv(rows, sink, csv.WriteOptions(include_header=False))
+    return sink.getvalue()
+
+
+def _write_csv(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> None:
+    header = pd.DataFrame(columns=[_guarded(name) for name in schema.names])
+    file.write(header.to_csv(index=False, lineterminator="\n").encode())
+    # Turning numbers into text is most of a large run's time, and Arrow does it on one thread.
+    with ThreadPoolExecutor(default_threads()) as pool:
+        for table in tables:
+            slices = (table.slice(first, _ROWS_AT_ONCE) for first in range(0, len(table), _ROWS_AT_ONCE))
+            file.writelines(pool.map(_encoded, slices))
+
+
+def _write_parquet(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    with ParquetWriter(file, schema) as writer:
+        for table in tables:
+            writer.write_table(table)
+
+
 def write_table(pieces: Iterable[pd.DataFrame], path: Path) -> dict[str, Any]:
     """Returns what run.json has to say of the file for `read_table` to read it."""
-    schema, writer = None, None
-    with path.open("wb") as file, ExitStack() as stack:
-        for piece in pieces:
-            table = _arrow(piece, guard=path.suffix == ".csv")
-            if writer is None:
-                schema = table.schema
-                if path.suffix == ".csv":
-                    header = pd.DataFrame(columns=[_guarded(name) for name in schema.names])
-                    file.write(header.to_csv(index=False, lineterminator="\n").encode())
-                    writer = csv.CSVWriter(file, schema, write_options=csv.WriteOptions(include_header=False))
-                else:
-                    from pyarrow.parquet import ParquetWriter
-
-                    writer = ParquetWriter(file, schema)
-                stack.enter_context(writer)
-            writer.write_table(table.cast(schema))
+    tables = (_arrow(piece, guard=path.suffix == ".csv") for piece in pieces)
+    with path.open("wb") as file:
+        first = next(tables, None)
+        schema = None if first is None else first.schema
+        if first is not None:
+            write = _write_csv if path.suffix == ".csv" else _write_parquet
+            write((each.cast(schema) for each in chain([first], tables)), schema, file)
     columns = {each.name: "string" if pa.types.is_dictionary(each.type) else str(each.type) for each in schema or ()}
     return {"file": path.name, "bytes": path.stat().st_size, "columns": columns}
 

@@ -149,4 +149,4 @@ def _assembled(net, cells, synapses, shuffle):
 def everything(net):
     """Every number that a run leaves behind."""
     found = {name: each.activity for name, each in net.populations.items()}
-    return found | {name: each.values.copy() for name, each in net.projections.items()}
+    return found | {name: each.values.copy() for name, each in net.projections.items() if not each.shared}

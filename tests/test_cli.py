@@ -22,6 +22,12 @@ def test_blocking_from_an_empty_folder(here):
     assert probes["Blocking"] == pytest.approx(0.85**20 * (1 - 0.7**10) / 2)
 
 
+def test_weights_can_be_left_out(here):
+    assert command("run", "blocking", "--no-weights", "--out", "lean").returncode == 0
+    assert not list(here.glob("lean/weight*"))
+    pd.testing.assert_series_equal(ns.load("lean").trials.response, ns.run("blocking").trials.response)
+
+
 def test_run_json_repeats_a_run_from_a_file_saved_on_windows(here):
     (here / "mine.toml").write_bytes(FILE.replace("\n", "\r\n").encode("utf-8-sig"))
     options = [

@@ -95,6 +95,40 @@ def test_threads_that_share_out_rows_change_no_bit(recurrent):
     np.testing.assert_equal(outcome(3), outcome(1))
 
 
+def competing(net, rng):
+    """Neurons that compete, errors that flow back through shared weights, and states of sources."""
+    x, hidden = net.add("x", ns.Input(rng.normal(size=(9, 40)))), net.add("hidden", ns.Tanh(), 50)
+    choice, back = net.add("choice", ns.Softmax(), 30), net.add("back", ns.Linear(), 50)
+    net.connect(x, hidden, ns.Normal(0, 0.1), rule=ns.TD(0.01, 0.9, 0.5), signal=back)
+    forward = net.connect(hidden, choice, ns.Normal(0, 0.3), rule=ns.Covariance(0.1, tau=5))
+    net.connect(choice, back, forward.T)
+    return [net.record(choice), net.record(forward, "pre_mean")]
+
+
+def spiking(net, rng):
+    """Drawn spikes, and learning from spikes on both sides, in every layout."""
+    noise, cells = net.add("noise", ns.Poisson(200), 50), net.add("cells", ns.LIF(tau=2, bias=15), 50)
+    for k, pattern in enumerate((None, ns.Random(0.3), ns.OneToOne(), ns.FewActive())):
+        net.connect(noise, cells, ns.Uniform(0, 1), rule=ns.STDP(max_weight=1), pattern=pattern, name=f"link {k}")
+    net.connect(cells, cells, 0.5, pattern=ns.Random(0.2), delay=2, port="inhibitory")
+    return [net.record(cells, "spikes"), net.record(noise, "spikes"), net.record(cells, "v")]
+
+
+@pytest.mark.usefixtures("shared_loops_here", "eager_threads")
+@pytest.mark.parametrize("build", [competing, spiking])
+def test_threads_that_meet_often_change_no_bit(build):
+    def outcome(threads):
+        net = ns.Network()
+        tapes, clock = build(net, np.random.default_rng(0)), ns.Clock(net, threads)
+        clock.run(300)
+        assert len(clock._runner._jobs) == threads
+        assert all(len(each.values) for each in tapes)
+        return everything(net), [each.values for each in tapes]
+
+    for threads in (2, 3):
+        np.testing.assert_equal(outcome(threads), outcome(1))
+
+
 def test_a_subjects_draws_depend_on_seed_group_and_number_alone():
     def draws(subjects, **options):
         net = ns.Network(subjects=subjects, **options)

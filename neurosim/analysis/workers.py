@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import Any, TypeVar
 
-from ..engine.runner import default_threads
+from ..cores import default_threads
 from ..errors import NeurosimError
 from ..values import whole
 

@@ -2,9 +2,8 @@
 
 import json
 import textwrap
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -33,6 +32,7 @@ def run(
     seed: Seed = None,
     out: Out = None,
     report: Report = True,
+    weights: Annotated[bool, typer.Option(help="Write every cue's weight after each trial.")] = True,
     parquet: Parquet = False,
     overwrite: Overwrite = False,
 ) -> None:
@@ -45,8 +45,17 @@ def run(
     """
     from ..running import run
 
-    work = partial(run, experiment, model=model, subjects=subjects, seed=seed, parameters=assignments(settings))
-    deliver(partial(work, weights=True), out, report, overwrite, parquet)
+    given = assignments(settings)
+
+    def work(progress: Any) -> Any:
+        result = run(
+            experiment, model=model, subjects=subjects, seed=seed, parameters=given, weights=weights, progress=progress
+        )
+        if not weights and "weight_curves" in result.tables:
+            del result.tables["weights"], result.tables["weight_curves"], result.figures["weights"]
+        return result
+
+    deliver(work, out, report, overwrite, parquet)
 
 
 def new(

@@ -9,6 +9,7 @@ from functools import cached_property
 
 DEFAULT_OUTCOME = "US"
 PLAIN_CUE = r"[A-Z][0-9]*'*"
+_PLAIN = re.compile(PLAIN_CUE)
 
 
 def _number(value: float) -> str:
@@ -20,13 +21,13 @@ def compound_name(cues: Iterable[str]) -> str:
     return "&".join(sorted(cues))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cue:
     name: str
     intensity: float = 1.0
 
     def __str__(self) -> str:
-        name = self.name if re.fullmatch(PLAIN_CUE, self.name) else f"({self.name})"
+        name = self.name if _PLAIN.fullmatch(self.name) else f"({self.name})"
         return name if self.intensity == 1 else f"{name}*{_number(self.intensity)}"
 
 
@@ -78,6 +79,8 @@ class Trial:
 
     def realisations(self) -> list[tuple[float, "Trial"]]:
         """The ways in which it can turn out, each with its probability."""
+        if all(each.percent == 100 for each in self.outcomes):
+            return [(1.0, self)]
         options = [
             [(each.percent / 100, replace(each, percent=100.0)), (1 - each.percent / 100, None)][
                 : 1 + (each.percent < 100)

@@ -39,6 +39,11 @@ def _active(stage: Stage, index: str, tap: Tap, size: int) -> Iterator[None]:
         yield
 
 
+def _own(stage: Stage, index: str) -> str | None:
+    """The header of a block that runs if a row is among those of this thread."""
+    return None if stage.shop.tiny else f"if (lo <= {index}$) & ({index}$ < hi):"
+
+
 @contextmanager
 def _column(stage: Stage, bundle: Bundle) -> Iterator[None]:
     """A block that runs for each synapse from source j."""
@@ -50,14 +55,20 @@ def _column(stage: Stage, bundle: Bundle) -> Iterator[None]:
         ends = stage.pointer("ends", turned.indices, by_subject=False)
         places = stage.pointer("places", order, by_subject=False)
         span, target, synapse = (f"{starts}[j$]", f"{starts}[j$ + 1]"), f"{ends}[n$]", f"{places}[n$]"
+        if not stage.shop.tiny:
+            # A thread that has only some of the rows looks for its part of the column.
+            stage.write(f"from$ = {span[0]}", f"to$ = {span[1]}")
+            with stage.block(f"if hi - lo < {stage.number('targets', targets)}:"):
+                stage.write(f"from$ = bisect({ends}, from$, to$, lo)", f"to$ = bisect({ends}, from$, to$, hi)")
+            span = "from$", "to$"
     elif bundle.wiring.layout == "dense":
-        span, target = ("0", stage.size("targets", targets)), "n$"
-        synapse = f"n$ * {stage.size('sources', sources)} + j$"
+        span, target, synapse = (stage.lo, stage.hi), "n$", f"n$ * {stage.size('sources', sources)} + j$"
     elif bundle.wiring.layout == "columns":
         span, target, synapse = (stage.lo, stage.hi), "n$", f"j$ * {stage.size('targets', targets)} + n$"
     else:
         span, target, synapse = ("0", "1"), "j$", "j$"
-    with stage.loop("n", *span, "independent" if bundle.wiring.layout == "columns" else "one_at_a_time"):
+    hint = "independent" if bundle.wiring.layout == "columns" else "one_at_a_time"
+    with stage.block(_own(stage, "j") if bundle.wiring.layout == "diagonal" else None), stage.loop("n", *span, hint):
         stage.write(f"i$ = {target}", f"k$ = {synapse}")
         stage.load(target="i$", synapse="k$")
         yield
@@ -95,7 +106,7 @@ def _from_active(stage: Stage, bundle: Bundle) -> Iterator[None]:
 
 @contextmanager
 def _onto_active(stage: Stage, bundle: Bundle) -> Iterator[None]:
-    with _active(stage, "i", bundle.target.now, bundle.target.size), _row(stage, bundle):
+    with _active(stage, "i", bundle.target.now, bundle.target.size), stage.block(_own(stage, "i")), _row(stage, bundle):
         yield
 
 

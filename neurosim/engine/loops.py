@@ -134,12 +134,17 @@ def draw_spikes(
     return True
 
 
-def _entries_of(rows: Any, count: int, row: Any) -> tuple[int, int]:
-    """Where the entries of a row begin and end, among `count` whose `rows` are in order."""
-    first, beyond = 0, count
+def bisect(rows: Any, first: int, beyond: int, row: Any) -> int:
+    """The first place from `first` up to `beyond` at which `rows`, which are in order, reach `row`."""
     while first < beyond:
         middle = (first + beyond) >> 1
         first, beyond = (middle + 1, beyond) if rows[middle] < row else (first, middle)
+    return first
+
+
+def _entries_of(rows: Any, count: int, row: Any) -> tuple[int, int]:
+    """Where the entries of a row begin and end, among `count` whose `rows` are in order."""
+    first = beyond = bisect(rows, 0, count, row)
     while beyond < count and rows[beyond] == row:
         beyond += 1
     return first, beyond

@@ -17,7 +17,8 @@ from . import source
 from .lanes import LANES, Lanes
 from .layout import Layout
 from .stage import Address, Stage, Workshop
-from .tick import divisible, meetings, sweeps
+from .sweep import divisible, meetings
+from .tick import sweeps
 from .units import Bundle, Layer
 
 #: Up to so many layers and bundles, and so many neurons and synapses, a network is written out in full.
@@ -88,9 +89,9 @@ class Program:
         """A rough figure for the seconds that one subject takes over one tick."""
         nanoseconds = 2.0 * len(self.stages) + 1
         for layer in self.layout.layers:
-            nanoseconds += layer.size * (0.2 if layer.ring.free else 3)
+            nanoseconds += layer.size * (0.2 if layer.ring.free else 1)
         for bundle in self.layout.bundles:
-            share = 0.05 if bundle.event_driven else 1
+            share = 0.02 if bundle.event_driven else 1
             nanoseconds += share * bundle.wiring.count * (0.1 + 0.15 * bool(bundle.strategy) + 0.4 * bundle.gathers)
         return nanoseconds * 1e-9
 
@@ -100,7 +101,8 @@ class Task:
 
     def __init__(self, program: Program, part: int = 0, parts: int = 1, lanes: Lanes | None = None) -> None:
         self.program, self.part, self.parts, self.lanes = program, part, parts, lanes
-        self._own = {} if lanes else {id(array): zeros(max(array.size, 8)) for array in program.shop.private}
+        private = [] if lanes else program.shop.private(sharing_rows=parts > 1)
+        self._own = {id(array): zeros(max(array.size, 8)) for array in private}
         free = {layer.ring for layer in program.layout.layers if layer.ring.free} if part else set()
         self._rings = [
             (ring.array, self._own.setdefault(id(ring.array), zeros(*ring.array.shape, dtype=ring.array.dtype)))
@@ -126,18 +128,18 @@ class Task:
 
     def _make_schedule(self) -> np.ndarray:
         program = self.program
-        steps = [np.empty((0, 4), np.int64)]
+        steps: list[np.ndarray] = []
         waits = program.meetings if self.parts > 1 and program.meetings else set()
         for number, sweep in enumerate([] if program.shop.tiny else [*program.sweeps, None]):
             if number in waits:
                 steps.append(np.array([[program.kinds[program.meet], program.places[program.meet], 0, 0]]))
-            if sweep:
-                cuts = sweep.cuts(*((0, sweep.rows) if sweep.whole else self._share(sweep.rows)))
+            if sweep and sweep.stages and not (sweep.by == "one" and self.part):
+                cuts = sweep.cuts(*(self._share(sweep.rows) if sweep.by == "shares" else (0, sweep.rows)))
                 block = np.empty((len(cuts) - 1, len(sweep.stages), 4), np.int64)
                 block[..., :2] = [(program.kinds[stage], program.places[stage]) for stage in sweep.stages]
                 block[..., 2], block[..., 3] = cuts[:-1, None], cuts[1:, None]
                 steps.append(block.reshape(-1, 4))
-        return np.append(sum(map(len, steps)), np.concatenate(steps))
+        return np.concatenate([[sum(map(len, steps))], *(each.ravel() for each in steps)])
 
     def retape(self) -> None:
         """Describe the network's recordings, as they are now, to the loop."""
@@ -155,7 +157,9 @@ class Task:
         assert isinstance(unit, Layer | Bundle)
         first = member + recording.offset
         lo, hi = first, first + recording.count
-        if self.parts > 1:
+        if self.parts > 1 and isinstance(recording, SpikeRecording):
+            hi = lo if self.part else hi
+        elif self.parts > 1:
             start, stop = self._share(unit.size if isinstance(unit, Layer) else unit.target.size)
             if isinstance(unit, Bundle) and unit.per(recording.variable) != "target":
                 start, stop = int(unit.wiring.before(start)), int(unit.wiring.before(stop))

@@ -1,6 +1,5 @@
 """Advance a network: keep its program current, share the work between threads, and report faults."""
 
-import os
 import signal
 import threading
 import time
@@ -11,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..cores import default_threads
 from ..errors import DivergenceError
 from ..network.network import Network
 from ..network.projection import Projection
@@ -26,8 +26,8 @@ _CALL = 0.1
 _WORTH_THREADS = 1e-3
 #: Seconds. Threads share out rows only if each has this much to do between meetings.
 _WORTH_MEETING = 4e-6
-#: So many synapses stay in one core's cache from tick to tick.
-_PART = 50_000
+#: So many synapses stay in one core's cache from tick to tick, and no more than so many in the cache of all cores.
+_PART, _LARGEST_PART = 50_000, 2_000_000
 #: So many numbers are not worth saving.
 _SPARE = 500_000
 
@@ -43,13 +43,6 @@ _tally: Counter[str] = Counter()
 
 #: A task, or None for that of whichever thread takes the job, and a range of subjects.
 Job = tuple[Task | None, int, int]
-
-
-def default_threads() -> int:
-    """NEUROSIM_THREADS, or else the number of cores that this process may use."""
-    if given := os.environ.get("NEUROSIM_THREADS"):
-        return whole(int(given) if given.isdecimal() else given, "NEUROSIM_THREADS", 1)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Runner:
@@ -161,8 +154,8 @@ class Runner:
                 # The rows never meet, so a part that fits the cache can do all its ticks in one go.
                 # Each part repeats the inputs, which must stay a small share of its work, and of the memory.
                 visited = sum(each.wiring.count for each in program.layout.bundles if not each.event_driven)
-                repeated = min(visited // 8, max(visited // 100, _SPARE))
-                rounds = min(visited // _PART, repeated // program.neurons) // threads
+                pieces = min(visited // _PART, min(visited // 8, _SPARE) // program.neurons)
+                rounds = pieces // threads if visited <= pieces * _LARGEST_PART else 1
                 parts = min(threads * max(rounds, 1), widest)
         if parts > 1:
             return [(Task(program, part, parts), 0, subjects) for part in range(parts)]

@@ -27,7 +27,7 @@ def main(table_at, schedule_at, tapes_at, first_subject, last_subject, start, st
 _EACH_SUBJECT = OPENING + "    for subject in range(first_subject, last_subject):\n"
 _RECORD = "record(tapes, subject, tick, {}_at(0))"
 _SIGNATURE = f"int64({', '.join(['int64'] * 7)})"
-_ROW_LOOPS = ("collect", "dot", "draw_spikes", "list_active", "play", "record_spikes", "spread")
+_ROW_LOOPS = ("bisect", "collect", "dot", "draw_spikes", "list_active", "play", "record_spikes", "spread")
 _OTHER_LOOPS = ("add_short_dot", "exchange", "fetch", "meet", "record", "record_lanes")
 _OPERATIONS = ("accumulate", "quotient", "register", "remainder", "seldom", "shift", "zero_of")
 _VECTOR_TOOLS = ("independent", "one_at_a_time", "spaced", "stack", "unroll", "vectorise")

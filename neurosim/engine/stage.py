@@ -58,17 +58,19 @@ class Workshop:
         #: The methods that are called, by their name in the source.
         self.methods: dict[str, Method] = {}
         self._scratch: dict[Any, np.ndarray] = {}
+        #: The keys of working space that threads fill in shares, for one of them to read.
+        self.pooled: set[Any] = set()
         self._named: dict[tuple[type, str], str] = {}
 
     def scratch(self, key: Any, size: int) -> np.ndarray:
-        """Working space, at zero to begin with, of which each thread has its own."""
+        """Working space, at zero to begin with."""
         if key not in self._scratch:
             self._scratch[key] = zeros(size)
         return self._scratch[key]
 
-    @property
-    def private(self) -> list[np.ndarray]:
-        return list(self._scratch.values())
+    def private(self, sharing_rows: bool) -> list[np.ndarray]:
+        """The working space of which a thread needs its own."""
+        return [array for key, array in self._scratch.items() if not (sharing_rows and key in self.pooled)]
 
     def method(self, owner: type, name: str) -> tuple[str, Method]:
         """A method, and its name in the source."""
@@ -186,6 +188,8 @@ class Stage:
             return self.pointer(f"{port}_states", layer.arrays[port])
         if self.shop.registers and layer.size == 1:
             return self._register(f"sum_{layer.number}_{('drive', *layer.strategy.ports).index(port)}")
+        if layer.strategy.joint:
+            self.shop.pooled.add((layer, port))
         return self.scratch(f"{port}_sums", (layer, port), layer.size)
 
     def activity(self, name: str, tap: Tap) -> str:

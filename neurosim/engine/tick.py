@@ -1,44 +1,14 @@
-"""The stages of one tick, in order, and the places where threads have to wait for each other."""
+"""The stages of one tick, in order."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
-
-import numpy as np
 
 from . import event_stages
 from .layout import Layout
 from .neuron_stages import activate, draw, only_listed, play_listed
 from .stage import Stage, Workshop
-from .synapse_stages import TILE, TOGETHER, advance_sources, gather, in_spans, learn, learn_together, transmit
-from .units import Bundle, Layer, Ring, Tap
-
-_WIDE_TILE = 65_536
-
-
-@dataclass
-class Sweep:
-    """Stages that are applied, one after another, to each tile of some rows."""
-
-    rows: int
-    stages: list[Stage]
-    #: The bundles whose synapses decide the size of a tile. With none, all rows make one tile.
-    tiled_by: list[Bundle] = field(default_factory=list)
-    #: Whether each thread does all the rows, for its own use.
-    whole: bool = False
-    #: The rings that it reads across rows, with the delay, and the ring that it writes.
-    reads: list[Tap] = field(default_factory=list)
-    writes: Ring | None = None
-
-    def cuts(self, lo: int, hi: int) -> np.ndarray:
-        """The rows at which its tiles begin, from `lo`, and then `hi`."""
-        synapses = sum(bundle.wiring.count for bundle in self.tiled_by)
-        if synapses <= TILE:
-            return np.array([lo, hi])
-        # Rows that go by spans share their inputs, as many of them as stay in the second cache until they learn.
-        room = _WIDE_TILE if any(map(in_spans, self.tiled_by)) else 2 * TILE
-        rows = np.arange(lo, hi, min(max(room * self.rows // synapses, 1), TOGETHER))
-        tile = sum(bundle.wiring.before(rows) - bundle.wiring.before(lo) for bundle in self.tiled_by) // TILE
-        return np.append(rows[np.diff(tile, prepend=-1) > 0], hi)
+from .sweep import Sweep
+from .synapse_stages import advance_sources, gather, learn, learn_together, transmit
+from .units import Bundle, Layer, Tap
 
 
 class _Lists:
@@ -53,7 +23,7 @@ class _Lists:
             return []
         self.made.add(key)
         stage = event_stages.find_active(self.shop, tap, size)
-        return [Sweep(size, [stage], whole=True, reads=[] if tap.ring.free else [tap])]
+        return [Sweep(size, [stage], by="each", reads=[] if tap.ring.free else [tap])]
 
 
 def _crossing(bundle: Bundle, transmits: bool, learns: bool) -> list[Tap]:
@@ -73,35 +43,50 @@ def _learns_early(layout: Layout, bundle: Bundle) -> bool:
     return not bundle.signal or bundle.signal.delay > 0 or bundle.signal.latest < bundle.target.number
 
 
+def _source_states(bundles: list[Bundle]) -> set[Hashable]:
+    return {(bundle, "sources") for bundle in bundles if bundle.source_states}
+
+
 def sweeps(layout: Layout, shop: Workshop) -> list[Sweep]:
     """One tick: activity flows through the layers, and then the remaining rules act."""
     flow: list[Sweep] = []
     late: list[Sweep] = []
+    last: list[Sweep] = []
     lists = _Lists(shop)
     for layer in layout.layers:
         flow += _deliveries(shop, lists, layer, direct=False)
         gathers = {bundle: gather(shop, bundle) for bundle in layer.incoming if bundle.gathers}
         for bundle in [bundle for bundle in gathers if bundle.wiring.layout == "dense"]:
             flow.append(Sweep(layer.size, [gathers.pop(bundle)], reads=_crossing(bundle, True, False)))
-        flow.append(_activation(layout, shop, layer, gathers))
-        if layer.strategy.stochastic or only_listed(shop, layer):
+        listed = only_listed(shop, layer)
+        how = draw if layer.strategy.stochastic else play_listed if listed else activate
+        flow += _activation(layout, shop, layer, gathers, how(shop, layer))
+        if layer.strategy.stochastic or listed:
             lists.made.add(layer.now.key(layer.size))
         flow += _deliveries(shop, lists, layer, direct=True)
         for bundle in layer.incoming:
-            if bundle.strategy and bundle.event_driven:
-                flow += lists.of(layer.now, layer.size) if "on_post" in bundle.strategy.steps else []
-                late.append(Sweep(layer.size, event_stages.learn(shop, bundle), reads=_crossing(bundle, False, True)))
-            elif bundle.strategy and not _learns_early(layout, bundle):
-                stage = (learn_together if bundle.strategy.joint else learn)(shop, bundle)
-                # The space for gathered inputs holds only one tile, so they are collected again.
-                again = [gathers[bundle]] if bundle in gathers and layer.tiled and not shop.tiny else []
-                tiled_by = [bundle] if again else []
-                late.append(Sweep(layer.size, [*again, stage], tiled_by, reads=_crossing(bundle, False, True)))
-            if bundle.source_states:
-                late.append(Sweep(bundle.wiring.shape[1], [advance_sources(shop, bundle)]))
+            if bundle.strategy and "on_post" in bundle.strategy.steps:
+                flow += lists.of(layer.now, layer.size)
+            if bundle.strategy and (bundle.event_driven or not _learns_early(layout, bundle)):
+                late.append(_late_learning(shop, bundle, gathers.get(bundle)))
+            if states := _source_states([bundle]):
+                last.append(Sweep(bundle.wiring.shape[1], [advance_sources(shop, bundle)], writes=states))
     if any(layer.strategy.spiking for layer in layout.layers):
-        late.append(Sweep(1, [event_stages.record_spikes(shop)]))
-    return flow + late
+        last.insert(0, Sweep(1, [event_stages.record_spikes(shop)], by="one"))
+    return flow + late + last
+
+
+def _late_learning(shop: Workshop, bundle: Bundle, gathering: Stage | None) -> Sweep:
+    sweep = Sweep(bundle.target.size, [], reads=_crossing(bundle, False, True), writes={bundle.members[0]})
+    sweep.consults = _source_states([bundle])
+    if bundle.event_driven:
+        sweep.stages = event_stages.learn(shop, bundle)
+        return sweep
+    if gathering and bundle.target.tiled and not shop.tiny:
+        # The space for gathered inputs holds only one tile, so they are collected again.
+        sweep.stages, sweep.tiled_by = [gathering], [bundle]
+    sweep.stages.append((learn_together if bundle.strategy.joint else learn)(shop, bundle))
+    return sweep
 
 
 def _deliveries(shop: Workshop, lists: _Lists, layer: Layer, direct: bool) -> Iterator[Sweep]:
@@ -111,38 +96,21 @@ def _deliveries(shop: Workshop, lists: _Lists, layer: Layer, direct: bool) -> It
             yield Sweep(layer.size, [event_stages.deliver(shop, bundle)])
 
 
-def _activation(layout: Layout, shop: Workshop, layer: Layer, gathers: dict[Bundle, Stage]) -> Sweep:
+def _activation(layout: Layout, shop: Workshop, layer: Layer, gathers: dict[Bundle, Stage], how: Stage) -> list[Sweep]:
     by_rows = [bundle for bundle in layer.incoming if not bundle.event_driven]
-    sweep = Sweep(layer.size, [], by_rows if layer.tiled else [], layer.ring.free, writes=layer.ring)
     early = [bundle for bundle in by_rows if _learns_early(layout, bundle)]
+    before: list[Stage] = []
     for bundle in by_rows:
-        sweep.stages += [gathers[bundle]] if bundle in gathers else []
-        sweep.stages += [] if bundle.direct else [transmit(shop, bundle)]
-        sweep.reads += _crossing(bundle, True, bundle in early)
-    how = draw if layer.strategy.stochastic else play_listed if only_listed(shop, layer) else activate
-    sweep.stages.append(how(shop, layer))
-    sweep.stages += [transmit(shop, bundle) for bundle in by_rows if bundle.direct]
-    sweep.stages += [learn(shop, bundle) for bundle in early]
-    return sweep
-
-
-def divisible(layout: Layout) -> bool:
-    """Whether threads can share out the rows of every stage."""
-    joint = any(bundle.source_states or (bundle.strategy and bundle.strategy.joint) for bundle in layout.bundles)
-    events = any(
-        bundle.event_driven and (bundle.wiring.layout != "columns" or (bundle.strategy and bundle.strategy.steps))
-        for bundle in layout.bundles
-    )
-    return not joint and not events and all(layer.tiled and not layer.strategy.spiking for layer in layout.layers)
-
-
-def meetings(order: list[Sweep]) -> set[int]:
-    """The sweeps before which threads that share out the rows must meet. `len(order)` is the end of the tick."""
-    before: set[int] = set()
-    written: set[Ring | None] = set()
-    for number, sweep in enumerate(order):
-        if any(tap.delay == 0 and tap.ring in written for tap in sweep.reads):
-            before.add(number)
-            written.clear()
-        written.add(sweep.writes)
-    return before | {len(order)} if any(sweep.reads for sweep in order) else before
+        before += [gathers[bundle]] if bundle in gathers else []
+        before += [] if bundle.direct else [transmit(shop, bundle)]
+    after = [transmit(shop, bundle) for bundle in by_rows if bundle.direct] + [learn(shop, bundle) for bundle in early]
+    reads = [tap for bundle in by_rows for tap in _crossing(bundle, True, bundle in early)]
+    consults = _source_states(early) | {each.shared.owner for each in by_rows if each.shared and each.transposed}
+    if layer.strategy.joint:
+        return [
+            Sweep(layer.size, before, reads=reads, consults=consults),
+            Sweep(layer.size, [how], by="one"),
+            Sweep(layer.size, after, consults=consults),
+        ]
+    stages, tiled_by = [*before, how, *after], by_rows if layer.tiled else []
+    return [Sweep(layer.size, stages, tiled_by, "each" if layer.ring.free else "shares", reads, consults, {layer.ring})]

@@ -15,7 +15,7 @@ from .patterns import Wiring
 from .population import Neuron, Population
 
 _ON = {"learning": Setting(1, 2, "learning"), "alive": Setting(1, 2, "alive")}
-_DRAWS_AT_ONCE = 1 << 20
+_DRAWS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
