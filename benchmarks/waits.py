@@ -25,6 +25,15 @@ net.connect(cs, purkinje, rule=ns.LMS(0.1), signal=olive)
 ns.Clock(net).run(1000)
 """
 
+FIRST_SPIKES = """
+import neurosim as ns
+net = ns.Network()
+inputs, cell = net.add("inputs", ns.Poisson(15), 1000), net.add("cell", ns.ConductanceLIF())
+net.connect(inputs, cell, 0.01, rule=ns.STDP(1e-4, 1e-4, max_weight=0.02))
+net.record(cell, "spikes")
+ns.Clock(net).run(1000)
+"""
+
 
 def median(measure: Callable[[], float]) -> float:
     measure()
@@ -56,6 +65,8 @@ if __name__ == "__main__":
     waits = [
         ("first result of a new network, empty cache", "s", 3, lambda: process("-c", FIRST_RESULT, cold=True)),
         ("the same, cached", "s", 0.8, lambda: process("-c", FIRST_RESULT)),
+        ("first result of a spiking one, empty cache", "s", 3, lambda: process("-c", FIRST_SPIKES, cold=True)),
+        ("the same, cached", "s", 0.8, lambda: process("-c", FIRST_SPIKES)),
         ("neurosim run blocking, with its report", "s", 2.5, lambda: process("-m", "neurosim", "run", "blocking")),
         ("neurosim --help", "s", 0.3, lambda: process("-m", "neurosim", "--help")),
         ("a process awake at every tick", "µs", 4, lambda: awake(ns.Clock(work.network()))),

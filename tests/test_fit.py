@@ -208,6 +208,7 @@ def test_the_command_saves_and_repeats(here, data):
         ({"response": "respons"}, 'Did you mean "response"'),
         ({"likelihood": "bernoulli"}, "from 0 to 1"),
         ({"priors": {"beta": "wide"}}, "normal"),
+        ({"priors": {"beta_off": "normal(0, 1)"}}, "beta_off has a prior, but is not free"),
         ({"model": "pearce", "anchor": True}, "free-running"),
     ],
 )

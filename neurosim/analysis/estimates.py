@@ -11,7 +11,7 @@ from ..errors import DesignError
 from .data import Data
 from .optimiser import Predict, Problems, Space, log_likelihood, uncertainty
 from .predictors import TrialPredictor, anchorable
-from .space import free_in, options, space_of
+from .space import check_known, free_in, space_of, used_by
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,17 @@ class Method:
     def bernoulli(self) -> bool:
         return self.likelihood == "bernoulli"
 
+    def check(self, theories: list[Theory]) -> None:
+        """Refuse names that none of these models would fit."""
+        check_known([*self.free, *self.priors], theories)
+        free = {name for theory in theories for name in self.settle(theory, 1.0)[0].names}
+        if unused := [name for name in self.priors if name not in free]:
+            raise DesignError(f"{unused[0]} has a prior, but is not free.")
+
     def settle(self, theory: Theory, size: float) -> tuple[Space, dict[str, Any]]:
         """The free parameters of one model, and the values that are set for it."""
         names = free_in(theory, self.free, self.given)
-        given = {key: value for key, value in self.given.items() if key in (*options(theory), theory.name, "timing")}
+        given = used_by(self.given, theory)
         if both := [name for name in names if name in given.get(theory.name, ())]:
             raise DesignError(f"{both[0]} is both set and free.")
         if self.bernoulli and "response" not in given:

@@ -20,7 +20,7 @@ from .data import Data, listed, read_data
 from .estimates import Method, fit_subjects
 from .means import fit_means
 from .predictors import experiment_for
-from .space import check_known, options
+from .space import used_by
 from .workers import finish
 
 #: Subjects in one job. It is fixed, so that no result depends on the number of workers.
@@ -81,8 +81,6 @@ def fit(
             notes.append("No subject column was named, so all rows are one subject's trials.")
     fits = tables["fits"]
     names = list(dict.fromkeys(name.removesuffix("_se") for name in fits if name.endswith("_se")))
-    if unused := [name for name in method.priors if name not in names]:
-        raise DesignError(f"{unused[0]} has a prior, but is not free.")
     if len(theories) > 1:
         for each in theories:
             notes.append(f"Free in {each.name}: {', '.join(method.settle(each, 1)[0].names)}.")
@@ -128,7 +126,7 @@ def _check_scale(data: Data, method: Method) -> None:
 
 
 def _unused(theory: Theory, theories: list[Theory], method: Method) -> list[str]:
-    known = (*options(theory), *(each.name for each in theories), "timing")
+    known = (*used_by(method.given, theory), *(each.name for each in theories))
     return [key for key in method.given if key not in known]
 
 
@@ -141,7 +139,7 @@ def fit_data(
     progress: Callable[[float], None] | None,
 ) -> dict[str, Any]:
     """The tables `fits` and `predictions`."""
-    check_known([*method.free, *method.priors], theories)
+    method.check(theories)
     experiment_for(data, theories, method.given)
     if method.bernoulli and ((data.responses < 0) | (data.responses > 1)).any():
         raise DesignError("A Bernoulli likelihood needs responses from 0 to 1.")

@@ -15,7 +15,6 @@ from ..opening import open_experiment
 from .columns import Columns
 from .estimates import Method, estimate
 from .predictors import MeanPredictor, model_part
-from .space import check_known
 
 _WORDS = ("group", "phase", "type", "outcome")
 
@@ -29,7 +28,7 @@ def fit_means(
         raise DesignError("Group means are fitted to a design, and this is a script.")
     if method.anchor or method.bernoulli or method.holdout:
         raise DesignError("Group means are fitted free-running, with a Gaussian likelihood and nothing held out.")
-    check_known([*method.free, *method.priors], experiment.theories)
+    method.check(experiment.theories)
     table = Columns(data, ["type", response], ["group", "phase", "outcome", "block"], sheet)
     words = pd.DataFrame(
         {

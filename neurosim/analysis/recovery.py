@@ -21,7 +21,7 @@ from .data import Data, listed
 from .estimates import Method
 from .fitting import fit_data
 from .predictors import TrialPredictor, model_part
-from .space import check_known, options
+from .space import used_by
 
 
 def _as_data(kind: Kind) -> Trial:
@@ -84,15 +84,14 @@ def recover(
     if not isinstance(experiment, Experiment) or not 0 <= noise < np.inf:
         raise DesignError("Recovery needs a design, as opposed to a script, and noise of at least 0.")
     theories, names, file = experiment.theories, listed(free), experiment.design.file
-    check_known([*names, *(priors or {})], theories)
-    known = {key for theory in theories for key in (*options(theory), theory.name)}
     # What is free replaces what the file says of it, in a model's own table too.
     written = nested(deepcopy(file.parameters)) | {"timing": file.timing}
     for table in (written, *(written[each.name] for each in theories if each.name in written)):
         for key in names:
             table.pop(key, None)
-    given = nested(given, {key: value for key, value in written.items() if key in (*known, "timing")})
+    given = nested(given, used_by(written, *theories))
     method = Method(names, given, priors or {}, likelihood.lower(), starts)
+    method.check(theories)
     blank, everyone = _blank(experiment), np.arange(subjects * len(experiment.design.groups))
 
     fits, recovered = [], []

@@ -19,6 +19,7 @@ from ..design.design import Design
 from ..design.expectations import Quantity
 from ..errors import DesignError
 from ..result import Result, shipped_figures
+from .space import used_by
 
 #: Each model's rates are multiplied by these.
 FACTORS = (2 / 3, 1.0, 3 / 2)
@@ -126,8 +127,7 @@ def scoreboard(
     rows = []
     for path, contents in files:
         for theory in theories:
-            own = {key: value for key, value in given.items() if key in (*theory.model.options, theory.name, "timing")}
-            found, gaps = judge(contents, path, theory, own)
+            found, gaps = judge(contents, path, theory, used_by(given, theory))
             about = {
                 "topic": contents.get("topic", ""),
                 "phenomenon": path.stem,

@@ -19,6 +19,12 @@ def options(theory: Theory) -> dict[str, Option]:
     return MEASUREMENT | theory.model.options
 
 
+def used_by(given: dict[str, Any], *theories: Theory) -> dict[str, Any]:
+    """Those entries of a table of parameters that some of these models take."""
+    known = {"timing", *(key for theory in theories for key in (*options(theory), theory.name))}
+    return {key: value for key, value in given.items() if key in known}
+
+
 def check_known(names: list[str], theories: list[Theory]) -> None:
     known = [name for theory in theories for name in options(theory)]
     for name in names:

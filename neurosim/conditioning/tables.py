@@ -1,6 +1,7 @@
 """Tidy tables from simulations. Each comes in pieces, so that a large one is never all in memory."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -172,6 +173,14 @@ class Tables:
 
         `trial` is where in the experiment that presentation came, on average.
         """
+        return iter(self._curves)
+
+    @cached_property
+    def _curves(self) -> list[pd.DataFrame]:
+        # The summary and the figures need them too.
+        return list(self._work_out_curves())
+
+    def _work_out_curves(self) -> Iterator[pd.DataFrame]:
         for each in self.simulations:
             schedule, responses = each.schedule, each.measure("response")
             labels = [(kind.phase, _curve(kind.trial)) for kind in schedule.kinds]
