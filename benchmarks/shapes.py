@@ -1,11 +1,11 @@
 """Every rule, neuron type and model from Python, in many shapes: `python benchmarks/shapes.py [name ...]`.
 
-The figures are nanoseconds for each synapse, neuron, trial or example, with building included. A gap shows as an outlier.
-Rules with spike steps get spikes at both ends, at 20 Hz. A dash is a shape that the rule does not take.
+The figures are nanoseconds for each synapse, neuron, trial or example, with building included. A gap shows as an
+outlier. Rules with spike steps get spikes at both ends, at 20 Hz. A dash is a shape that the rule does not take.
 """
 
 import sys
-import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -38,12 +38,9 @@ def kinds(base: type) -> list[Any]:
 
 
 def nanoseconds(work: Callable[[], int]) -> float | None:
-    """For each of the items that `work` says it did. The first call compiles."""
-    if not work():
-        return None
-    began = time.perf_counter()
+    """For each of the items that `work` says it did, at the best of two. A call before those compiles."""
     count = work()
-    return (time.perf_counter() - began) / count * 1e9
+    return min(timeit.repeat(work, "gc.enable()", number=1, repeat=2)) / count * 1e9 if count else None
 
 
 def learning(kind: Any, targets: int, sources: int, subjects: int, parts: int, uneven: bool, recorded: bool) -> int:

@@ -75,7 +75,7 @@ def draw(shop: Workshop, layer: Layer) -> Stage:
     clamp = stage.parameter("clamp", layer.feeds["clamp"])
     stage.write("finite$ = True")
     stage.load(all="0")
-    with stage.loop("i", "0", "1" if alike else stage.hi):
+    with stage.loop("i", "0", "1" if alike else stage.hi, "independent"):
         stage.load(target="i$")
         stage.write(*receive, f"new$ = {call}", f"{chances}[i$] = new$", "finite$ &= new$ - new$ == 0")
     keys = f"subject_key$[0], neuron_keys$, 8 * tick + {_DRAWS['chance']}"
@@ -187,7 +187,7 @@ def _together(stage: Stage, layer: Layer, now: str) -> None:
     call = stage.call(layer, "activate_all", ())
     receive = _receive(stage, layer, "one")
     stage.load(all="0")
-    with stage.rows():
+    with stage.rows("independent"):
         stage.load(target="i$")
         stage.write(*receive, *(f"v_{name}$[i$] = one_{name}$" for name in given), f"{now}[i$] = last$[i$]")
     stage.write(call)

@@ -77,8 +77,10 @@ class Softmax(NeuronType):
         most, total = -math.inf, 0.0
         for each in drive:
             most = max(most, each)
-        for i in range(len(drive)):
+        # With no index that could be out of bounds, and no sum to keep in order, this loop runs in vectors.
+        for i in range(min(len(drive), len(activity))):
             activity[i] = math.exp(drive[i] - most)
-            total += activity[i]
-        for i in range(len(drive)):
+        for each in activity:
+            total += each
+        for i in range(len(activity)):
             activity[i] /= total
