@@ -108,7 +108,7 @@ class Learner:
         return stack
 
     def _freeze(self) -> None:
-        """Make the answer to an input independent of the inputs before it."""
+        """Make the answer to an input independent of the inputs before it. The weights are the original's own."""
         for each in self.plastic:
             each.learning = False
 

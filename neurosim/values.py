@@ -73,6 +73,21 @@ class Pulses:
         return Entries(ticks, neurons, np.ones(1))
 
 
+def by_rows(matrix: Any, what: str) -> Any:
+    """A SciPy sparse matrix in compressed rows, each in order and without repeats. It may be the one given."""
+    try:
+        # SciPy takes compressed indices on trust, and the loop would write wherever they point.
+        if matrix.format in ("csr", "csc", "bsr"):
+            matrix.check_format()
+    except ValueError as error:
+        raise ModelError(f"{what} is not a valid sparse matrix: {error}.") from None
+    matrix = matrix.tocsr()
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
 @dataclass(frozen=True, eq=False)
 class Entries:
     """What is not zero in some rows, in the order of rows and then of neurons. One value may stand for all."""
@@ -85,8 +100,7 @@ class Entries:
     def of(cls, matrix: Any, what: str) -> "Entries":
         if matrix.ndim != 2 or 0 in matrix.shape or matrix.dtype.kind == "c":
             raise ModelError(f"{what} needs real numbers in rows and columns, not {matrix.dtype} of {matrix.shape}.")
-        matrix = matrix.astype(np.float64).tocsr()
-        matrix.sum_duplicates()
+        matrix = by_rows(matrix, what).astype(np.float64)
         matrix.eliminate_zeros()
         rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
         return cls(rows, matrix.indices.astype(np.uint32), matrix.data)
@@ -149,7 +163,8 @@ def numbers(value: Any, what: str) -> np.ndarray:
             raise TypeError
         return np.asarray(value, dtype=np.float64)
     except (TypeError, ValueError):
-        raise ModelError(f"{what} must be a number or an array of numbers, not {value!r:.60}.") from None
+        given = "a sparse matrix outside a neuron type's Series" if hasattr(value, "tocsr") else f"{value!r:.60}"
+        raise ModelError(f"{what} must be a number or an array of numbers, not {given}.") from None
 
 
 def whole(value: Any, what: str, least: int) -> int:
@@ -182,10 +197,9 @@ class Setting:
         self.timed = isinstance(value, Series)
         self.order: np.ndarray | None = None
         self.block = 1
-        rows = value.rows if self.timed else value
+        rows: Any = value.rows if self.timed else value
         self.entries = Entries.of(rows, what) if self.timed and rank == 1 and hasattr(rows, "tocsr") else None
-        if self.entries:
-            length, rows = rows.shape[0], np.zeros((1, rows.shape[1]))
+        listed_rows, rows = (rows.shape[0], np.zeros((1, rows.shape[1]))) if self.entries else (0, rows)
         each = isinstance(rows, BySubject)
         array = numbers(rows.values if each else rows, what)
         given = array.shape
@@ -196,7 +210,7 @@ class Setting:
         lead = (given[0] if each else 1, given[each] if self.timed else 1)
         array = array.reshape(lead + (1,) * (rank - len(rest)) + rest)
         self.array = np.ascontiguousarray(array) if self.timed else array.copy()
-        self.rows: int = length if self.entries else self.array.shape[1]
+        self.rows: int = listed_rows or self.array.shape[1]
         if self.timed and value.order is not None:
             self._take_order(value, what)
 
@@ -208,6 +222,8 @@ class Setting:
     def _take_order(self, series: Series, what: str) -> None:
         self.block = whole(series.block, f"The block of {what}", 1)
         blocks = self.rows // self.block
+        if not blocks:
+            raise ModelError(f"The block of {what} is {self.block} rows, and there are only {self.rows}.")
         order = np.atleast_2d(np.asarray(series.order))
         listed = order.ndim == 2 and order.size and order.dtype.kind in "iu"
         if not listed or order.min() < 0 or order.max() >= blocks:

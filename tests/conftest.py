@@ -28,9 +28,10 @@ def here(monkeypatch):
 @pytest.fixture
 def eager_threads(monkeypatch):
     """Threads and tiles are used however little work there is."""
-    from neurosim.engine import runner, sweep, synapse_stages
+    from neurosim.engine import crowding, runner, sweep, synapse_stages
 
     monkeypatch.setattr(runner, "_WORTH_THREADS", 1e-12)
     monkeypatch.setattr(runner, "_WORTH_MEETING", 1e-12)
+    monkeypatch.setattr(crowding, "_NOTICED", 1e9)
     for module in (sweep, synapse_stages):
         monkeypatch.setattr(module, "TILE", 16)

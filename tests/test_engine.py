@@ -11,7 +11,7 @@ from random_networks import SHAPES, SPIKING_SHAPES, Adapting, Tagged, everything
 from scipy import sparse
 
 import neurosim as ns
-from neurosim.engine import runner, synapse_stages
+from neurosim.engine import crowding, runner, synapse_stages
 
 CASES = [(seed, shape) for shape in SHAPES for seed in range(3 if shape in ("tiny", "wide") else 1)]
 TICKS = 20
@@ -127,6 +127,32 @@ def test_threads_that_meet_often_change_no_bit(build):
 
     for threads in (2, 3):
         np.testing.assert_equal(outcome(threads), outcome(1))
+
+
+def test_threads_that_lose_their_cores_are_left_out_for_a_while():
+    cores = crowding.Crowding(4)
+    assert not cores.note(0.01, [0.015, 0, 0, 0])
+    assert not cores.note(0.1, [0.021, 0, 0, 0])
+    assert cores.note(0.1, [0.05, 0, 0.09, 0])
+    assert [(cores.note(0.3, [0, 0]), cores.threads) for _ in range(4)] == [(False, 2)] * 3 + [(True, 4)]
+
+
+@pytest.mark.usefixtures("shared_loops_here", "eager_threads")
+@pytest.mark.parametrize("build", [competing, spiking])
+def test_the_number_of_threads_can_change_within_a_run(build, monkeypatch):
+    def outcome(threads):
+        net = ns.Network()
+        tapes = build(net, np.random.default_rng(0))
+        ns.Clock(net, threads).run(100)
+        return everything(net), [each.values for each in tapes]
+
+    def fickle(self, seconds, absences):
+        self.threads, self.call = self.threads % 3 + 1, 0
+        return True
+
+    expected = outcome(1)
+    monkeypatch.setattr(crowding.Crowding, "note", fickle)
+    np.testing.assert_equal(outcome(3), expected)
 
 
 def test_a_subjects_draws_depend_on_seed_group_and_number_alone():
@@ -260,6 +286,23 @@ def test_subjects_in_lanes_get_the_bits_that_they_get_one_at_a_time(monkeypatch,
     monkeypatch.setattr(runner, "_WORTH_COMPILING", {True: 0, False: 0})
     np.testing.assert_equal(outcome(True, cuts=(3, 20, 21, 60)), outcome(False))
     np.testing.assert_equal(outcome(True, 2, (40, 60)), outcome(False, 1, (40, 60)))
+
+
+def test_a_constant_that_is_edited_mid_run_does_not_reach_the_lanes(monkeypatch):
+    step = 1.0
+
+    class Counter(ns.NeuronType):
+        def activate(self, activity):
+            return activity + step
+
+    monkeypatch.setattr(runner, "_WORTH_COMPILING", {True: 0, False: 0})
+    nets = [ns.Network(subjects=16) for _ in range(2)]
+    for net in nets:
+        net.add("cell", Counter())
+        ns.Clock(net).run(1)
+    step = 2.0
+    nets[1].clock.run(1000)
+    same(nets[1]["cell"].activity, np.full((16, 1), 1000.0))
 
 
 def test_one_subject_that_overflows_in_its_lane_is_reported_and_spoils_no_other(monkeypatch):
@@ -439,6 +482,16 @@ def test_sparse_rows_are_played_as_dense_ones_are_and_survive_a_snapshot(size, b
     ns.Clock(later).run(TICKS)
     for ours, theirs in zip(found, expected, strict=True):
         same(ours.values, theirs.values[:, 3:])
+
+
+def test_sparse_rows_that_cannot_be_played_are_refused():
+    net, one_based = ns.Network(), sparse.csr_array(([1.0], [3], [0, 1]), (1, 3))
+    with pytest.raises(ns.ModelError, match="not a valid sparse matrix"):
+        ns.Input(one_based)
+    with pytest.raises(ns.ModelError, match="not a valid sparse matrix"):
+        net.connect(net.add("x", ns.Input(), 3), net.add("y", ns.Linear()), one_based)
+    with pytest.raises(ns.ModelError, match="v_start of cells is a starting value"):
+        net.add("cells", ns.LIF(v_start=ns.Series(sparse.csr_array([[-60.0, -55]]))))
 
 
 def test_noise_can_come_in_pulses():

@@ -89,9 +89,14 @@ class Stimuli:
         teaches = np.array([not kind.trial.probe for kind in kinds], dtype=np.float64)
         return cls(cues, outcomes, np.array([name in contexts for name in cues]), shown, given, teaches, step)
 
+    @property
+    def listed(self) -> bool:
+        """Whether `shown` is sparse."""
+        return not isinstance(self.shown, np.ndarray)
+
     @cached_property
     def cues(self) -> np.ndarray:
-        if isinstance(self.shown, np.ndarray):
+        if not self.listed:
             return self.shown
         cues = _blank(self.shown.shape[0], 1, self.shown.shape[1])
         self.shown.toarray(out=cues[:, 0])
@@ -100,8 +105,7 @@ class Stimuli:
     @property
     def few_present(self) -> bool:
         """Whether it pays to visit only the cues that are present."""
-        shown = self.shown
-        return not isinstance(shown, np.ndarray) or _mostly_absent(shown.shape[2], np.count_nonzero(shown, 2).mean())
+        return self.listed or _mostly_absent(len(self.cue_names), np.count_nonzero(self.cues, 2).mean())
 
     def similarities(self, history: bool = False) -> np.ndarray:
         """How like each distinct pattern of cues in training these stimuli are: (kinds, ticks, patterns).
@@ -149,21 +153,20 @@ class Task:
         self._net, self._order, self._ticks = net, order, ticks
         self.stimuli, self.step = stimuli, stimuli.step
         self.cue_names, self.outcome_names = stimuli.cue_names, stimuli.outcome_names
-        self.cues = self.play("cues", stimuli.shown)
+        shown = Series(stimuli.shown, order) if stimuli.listed else self.series(stimuli.cues)
+        self.cues: Any = net.add("cues", Input(shown))
         check_size(len(sizes) * stimuli.outcomes.size, "The outcomes")
         self.outcomes = self.play("outcomes", stimuli.outcomes * sizes[:, None, None, :, 0])
 
-    def series(self, rows: Any) -> Series:
+    def series(self, rows: np.ndarray) -> Series:
         """A value that follows the trials, from an array shaped ([subjects,] kinds, ticks, neurons)."""
-        if rows is self.stimuli.shown and rows.ndim == 2:
-            return Series(rows, self._order)
         rows, wanted = np.asarray(rows), self.stimuli.outcomes.shape[:2]
         if rows.shape[-3:-1] != wanted:
             raise ModelError(f"Rows to play need the kinds and ticks {wanted}, not {rows.shape}.")
         flat = rows[..., : self._ticks, :].reshape(*rows.shape[:-3], -1, rows.shape[-1])
         return Series(BySubject(flat) if flat.ndim == 3 else flat, self._order, self._ticks)
 
-    def play(self, name: str, rows: Any) -> Any:
+    def play(self, name: str, rows: np.ndarray) -> Any:
         """Add input neurons that play such an array."""
         return self._net.add(name, Input(self.series(rows)))
 

@@ -15,6 +15,7 @@ from ..errors import DivergenceError
 from ..network.network import Network
 from ..network.projection import Projection
 from ..values import whole
+from .crowding import Crowding
 from .lanes import LANES, Lanes
 from .neuron_stages import LAYERS
 from .program import Program, Task
@@ -55,6 +56,7 @@ class Runner:
         self.strict = True
         self._room: float = 0
         self._jobs: list[Job] = []
+        self._crowding = Crowding(self.threads)
         net.rewired()
 
     def current(self) -> Program:
@@ -93,7 +95,9 @@ class Runner:
             return
         _tally[lanes.source] += work
         due = _tally[lanes.source] >= _WORTH_COMPILING[self.net.batch >= _CROWD]
-        if due or is_built(lanes.source, self._program.shop.methods):
+        methods = self._program.shop.methods
+        # A method that was edited since this program began must not be compiled under the digest that it had then.
+        if (due or is_built(lanes.source, methods)) and not any(each.edited for each in methods.values()):
             self._use(lanes)
 
     def advance(self, until: int) -> None:
@@ -126,16 +130,21 @@ class Runner:
 
     def _advance_far(self, until: int) -> int:
         net, fault = self.net, NO_FAULT
-        self._jobs = self._jobs or self._share()
-        threads = min(self.threads, len(self._jobs))
-        tasks = [job[0] for job in self._jobs[:threads] if job[0]] or self._own_tasks(threads)
         while net.time < until and (fault == NO_FAULT or not self.strict):
-            ticks = min(until - net.time, max(1, int(_CALL / self._seconds)))
+            jobs = self._jobs = self._jobs or self._share()
+            threads = min(self.threads, len(jobs))
+            tasks = [job[0] for job in jobs[:threads] if job[0]] or self._own_tasks(threads)
+            meeting = jobs[0][0] and self._program.meetings
+            call = min(_CALL, self._crowding.call) if meeting else _CALL
+            ticks = min(until - net.time, max(1, int(call / self._seconds)))
             began = time.perf_counter()
             with _uninterrupted():
-                fault = self._work(tasks, self._jobs, net.time, net.time + ticks)
+                fault, absences = self._work(tasks, jobs, net.time, net.time + ticks)
                 net.time += ticks
-            self._seconds = max(time.perf_counter() - began, 1e-6) / ticks
+            took = max(time.perf_counter() - began, 1e-6)
+            self._seconds = took / ticks
+            if self._crowding.note(took, absences if meeting else []):
+                self._jobs = []
             if fault == NO_FAULT:
                 self.check_spiking()
             if self.progress:
@@ -149,7 +158,8 @@ class Runner:
         if program.meetings is not None and subjects < 2 * threads and not program.records_columns:
             widest = max(layer.size for layer in program.layout.layers if not layer.ring.free or not program.synapses)
             if program.meetings:
-                parts = min(threads, widest, int(program.cost / len(program.meetings) / _WORTH_MEETING))
+                worth = int(program.cost / len(program.meetings) / _WORTH_MEETING)
+                parts = min(self._crowding.threads, widest, worth)
             else:
                 # The rows never meet, so a part that fits the cache can do all its ticks in one go.
                 # Each part repeats the inputs, which must stay a small share of its work, and of the memory.
@@ -165,8 +175,8 @@ class Runner:
         cuts = [min(subjects, blocks * k // parts * lanes) for k in range(parts + 1)]
         return [(None, first, last) for first, last in pairwise(cuts)]
 
-    def _work(self, tasks: list[Task], jobs: list[Job], start: int, stop: int) -> int:
-        """Do the jobs, on a thread for each of `tasks`."""
+    def _work(self, tasks: list[Task], jobs: list[Job], start: int, stop: int) -> tuple[int, list[float]]:
+        """Do the jobs, on a thread for each of `tasks`. Returns the fault, and how long each was off its core."""
         barrier = self._program.barrier
         barrier[:] = 0, 0, len(jobs)
         for task in (job[0] for job in jobs if job[0]):
@@ -174,14 +184,17 @@ class Runner:
         waiting = deque(jobs)
         faults: list[int] = []
         errors: list[BaseException] = []
+        absences: list[float] = []
 
         def serve(own: Task) -> None:
+            before = time.perf_counter() - time.thread_time()
             for task, first, last in _drain(waiting):
                 try:
                     faults.append(own.loop(*(task or own).tables, first, last, start, stop))
                 except BaseException as error:
                     barrier[1] = 1
                     errors.append(error)
+            absences.append(time.perf_counter() - time.thread_time() - before)
 
         # Threads that last for one call cannot be left hanging by a fork.
         helpers = [threading.Thread(target=serve, args=(task,), daemon=True) for task in tasks[1:]]
@@ -192,7 +205,7 @@ class Runner:
             helper.join()
         if errors:
             raise errors[0]
-        return min(faults)
+        return min(faults), absences
 
     def check_weights(self) -> None:
         """Report weights that overflowed on the last tick, which no neuron has felt yet."""

@@ -189,6 +189,7 @@ class Stage:
         if self.shop.registers and layer.size == 1:
             return self._register(f"sum_{layer.number}_{('drive', *layer.strategy.ports).index(port)}")
         if layer.strategy.joint:
+            # The one thread that activates it needs the sums of all.
             self.shop.pooled.add((layer, port))
         return self.scratch(f"{port}_sums", (layer, port), layer.size)
 

@@ -107,6 +107,7 @@ def _activation(layout: Layout, shop: Workshop, layer: Layer, gathers: dict[Bund
     reads = [tap for bundle in by_rows for tap in _crossing(bundle, True, bundle in early)]
     consults = _source_states(early) | {each.shared.owner for each in by_rows if each.shared and each.transposed}
     if layer.strategy.joint:
+        # Threads meet before and after a sweep by one of them, so these need not say what they write.
         return [
             Sweep(layer.size, before, reads=reads, consults=consults),
             Sweep(layer.size, [how], by="one"),

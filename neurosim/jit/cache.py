@@ -34,7 +34,7 @@ from .functions import Method, fingerprint, jitted
 
 _loaded: dict[str, Callable[..., Any]] = {}
 #: The tools as Numba has them, so that each is compiled only once in a process.
-_tools: dict[Any, Any] = {}
+_compiled_tools: dict[Any, Any] = {}
 #: Called before anything is compiled, so that an interface can explain the wait.
 on_compile: list[Callable[[], None]] = []
 
@@ -90,7 +90,7 @@ def _load(name: str, source: str, signature: str, uses: Mapping[str, Method | To
         if isinstance(each, Method):
             vars(module)[key], vars(module)[f"{key}_self"] = each.prepare(done)
         else:
-            vars(module)[key] = jitted(each.function, [], _tools)
+            vars(module)[key] = jitted(each.function, [], _compiled_tools)
     linecache.cache[str(path)] = (len(source), None, source.splitlines(keepends=True), str(path))
     exec(compile(source, str(path), "exec"), vars(module))
     module.main.__qualname__ = name

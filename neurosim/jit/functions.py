@@ -151,6 +151,11 @@ class Method:
     def digest(self) -> str:
         return fingerprint(self.function, *self.helpers.items(), tuple(self.fields), self.owner.joint)
 
+    @property
+    def edited(self) -> bool:
+        """Whether it, or anything that it reads, has changed since its digest was first taken."""
+        return self.digest != method_of(self.owner, self.name).digest
+
     def prepare(self, done: dict[Any, Any]) -> tuple[Callable[..., Any], type]:
         """The function for Numba, and the class of its `self`. Helpers that are in `done` are not compiled again."""
         if self._prepared:
@@ -165,11 +170,14 @@ class Method:
 
 
 def method_of(owner: Any, name: str) -> Method:
-    """The method as it is now. The package's own are never edited in a session, so they are looked into once."""
-    return _shipped(owner, name) if owner.__module__.startswith("neurosim.") else Method(owner, name)
+    """The method as it is now. The package's own read nothing that changes, so they are looked into once."""
+    shipped = owner.__module__.startswith("neurosim.")
+    return _shipped(owner, name, owner.methods[name].__code__) if shipped else Method(owner, name)
 
 
-_shipped = cache(Method)
+@cache
+def _shipped(owner: Any, name: str, code: CodeType) -> Method:
+    return Method(owner, name)
 
 
 @cache

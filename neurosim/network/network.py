@@ -15,7 +15,7 @@ from .. import streams
 from ..errors import ModelError, suggest
 from ..neurons.base import NeuronType
 from ..rules.base import Rule
-from ..values import Setting, numbers, precision, whole
+from ..values import Setting, by_rows, numbers, precision, whole
 from .patterns import Pattern, Wiring
 from .population import Neuron, Population
 from .projection import Projection, Shared, Signal, Synapse
@@ -188,10 +188,7 @@ class Network:
         if hasattr(weight, "tocsr"):
             if weight.shape != shape:
                 raise ModelError(f"The weight of {name} has shape (post, pre) = {shape}, not {weight.shape}.")
-            matrix = weight.tocsr()
-            if not matrix.has_canonical_format:
-                matrix = matrix.copy()
-                matrix.sum_duplicates()
+            matrix = by_rows(weight, f"The weight of {name}")
             return Wiring.sparse(shape, np.diff(matrix.indptr), matrix.indices.copy()), matrix.data
         return Wiring("dense", shape), weight
 

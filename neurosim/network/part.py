@@ -56,7 +56,10 @@ class Part:
             if declared.lasting and not lasting:
                 continue
             if isinstance(declared.initial, str):
-                start = self.strategy.settings[declared.initial].array[:, 0]
+                setting = self.strategy.settings[declared.initial]
+                if setting.listed:
+                    raise ModelError(f"{declared.initial} of {self.name} is a starting value. Give it as numbers.")
+                start = setting.array[:, 0]
             else:
                 start = np.asarray(declared.initial)
             values = self._spread(start, declared.per)
