@@ -67,7 +67,7 @@ def _column(stage: Stage, bundle: Bundle) -> Iterator[None]:
         span, target, synapse = (stage.lo, stage.hi), "n$", f"j$ * {stage.size('targets', targets)} + n$"
     else:
         span, target, synapse = ("0", "1"), "j$", "j$"
-    hint = "independent" if bundle.wiring.layout == "columns" else "one_at_a_time"
+    hint = "independent" if bundle.wiring.layout == "columns" else None
     with stage.block(_own(stage, "j") if bundle.wiring.layout == "diagonal" else None), stage.loop("n", *span, hint):
         stage.write(f"i$ = {target}", f"k$ = {synapse}")
         stage.load(target="i$", synapse="k$")

@@ -177,7 +177,7 @@ def advance_sources(shop: Workshop, bundle: Bundle) -> Stage:
     for name in bundle.averages:
         stage.offer(f"v_{name}", "source", f"{states[name]}[{{}}] / {stage.size('targets', bundle.target.size)}")
     stage.load(all="0")
-    with stage.block(gated(stage, "fixed", "all")), stage.rows("independent"):
+    with stage.block(gated(stage, "fixed", "all")), stage.rows():
         stage.load(source="i$")
         stage.write(*(f"{states[name]}[i$] = 0.0" for name in bundle.averages))
         with stage.block(gated(stage, "source")):
