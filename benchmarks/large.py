@@ -6,7 +6,6 @@ Ticks are timed singly, since a longer stretch can keep some rows in the cache f
 """
 
 import multiprocessing
-import re
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from workloads._tools import resident
 
 import neurosim as ns
 from neurosim.cores import default_threads
@@ -40,10 +40,6 @@ CASES = {
     "sparse, 50,000 x 1,000": (sparse, (50_000, 1000), 12),
     "sparse, 100,000 x 500": (sparse, (100_000, 500), 12),
 }
-
-
-def _resident(field: str) -> int:
-    return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def _forget_peak() -> None:
@@ -74,9 +70,9 @@ def measure(title: str, peak_rate: float) -> str:
     if size > 2**16:
         ns.Clock(build(2**16 + 1, 1).network).run(1)
     _forget_peak()
-    before, began = _resident("VmRSS"), time.perf_counter()
+    before, began = resident("VmRSS"), time.perf_counter()
     synapses = build(size, *rest)
-    built, building = time.perf_counter() - began, (_resident("VmHWM") - before) / len(synapses)
+    built, building = time.perf_counter() - began, (resident("VmHWM") - before) / len(synapses)
     _forget_peak()
     clock, best = ns.Clock(synapses.network), np.inf
     for _ in range(ROUNDS):
@@ -86,7 +82,7 @@ def measure(title: str, peak_rate: float) -> str:
         clock.step()
         best = min(best, time.perf_counter() - began)
     clock.run(clock.now + 1)
-    running = (_resident("VmHWM") - before) / len(synapses)
+    running = (resident("VmHWM") - before) / len(synapses)
     indices = synapses.wiring.indices
     rate = (2 * synapses.values.nbytes + (0 if indices is None else indices.nbytes)) / best
     return (

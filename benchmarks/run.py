@@ -2,6 +2,7 @@
 
 Each contender lives in a process of its own, and they take turns. Every result is checked against the
 workload's plain NumPy loop. A peer is tried with one thread and with all, and is credited with the better.
+It needs Linux.
 """
 
 import argparse
@@ -9,7 +10,6 @@ import importlib
 import multiprocessing
 import os
 import pkgutil
-import resource
 import statistics
 import time
 from multiprocessing.connection import Connection
@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 import workloads
-from workloads._tools import Stopwatch
+from workloads._tools import Stopwatch, resident
 
 
 def serve(workload: str, name: str, pipe: Connection) -> None:
@@ -31,7 +31,7 @@ def serve(workload: str, name: str, pipe: Connection) -> None:
         except ModuleNotFoundError as error:
             pipe.send(f"{error.name} is not installed")
             return
-        pipe.send((watch.seconds, result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000))
+        pipe.send((watch.seconds, result, resident("VmHWM") / 1e6))
 
 
 def start(workload: str, name: str, threads: int) -> Connection:

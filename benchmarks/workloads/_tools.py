@@ -1,6 +1,7 @@
 """What the workloads share."""
 
 import os
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -15,6 +16,11 @@ class Stopwatch:
 
     def __exit__(self, *details: object) -> None:
         self.seconds += time.perf_counter()
+
+
+def resident(field: str) -> int:
+    """The bytes that this process holds, "VmRSS", or their peak, "VmHWM". getrusage would count its parent's peak."""
+    return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def threads() -> int:
