@@ -5,7 +5,7 @@ every meeting, and the run is then many times slower than on one thread.
 """
 
 #: Seconds. The first call is this short, so that little is lost if the cores are taken. Each next one is longer.
-_FIRST_CALL, _GROWTH = 0.002, 4
+_FIRST_CALL, _GROWTH, _LONGEST_CALL = 0.002, 4, 1.0
 #: A thread has lost its core if it was off it for this share of a call, and for more seconds than a coarse clock ticks.
 _SHARE_LOST, _NOTICED = 0.25, 0.02
 #: All threads are tried again after so many times the length of the call that suffered, or after so many seconds.
@@ -25,7 +25,7 @@ class Crowding:
         before = self.threads
         lost = sum(each > max(_SHARE_LOST * seconds, _NOTICED) for each in absences)
         self._rest -= seconds
-        self.call = min(_GROWTH * self.call, _MOST_PATIENCE)
+        self.call = min(_GROWTH * self.call, _LONGEST_CALL)
         if lost and len(absences) > 1:
             self.threads, self._rest = max(len(absences) - lost, 1), min(_PATIENCE * seconds, _MOST_PATIENCE)
         elif self._rest <= 0:

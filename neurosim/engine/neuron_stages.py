@@ -71,7 +71,7 @@ def draw(shop: Workshop, layer: Layer) -> Stage:
     now, chances = stage.activity("now", layer.now), stage.scratch("chances", (layer, "chances"), layer.size)
     call, receive = stage.call(layer, "activate", ("target",)), _receive(stage, layer)
     # Neurons that are alike and hear nothing have one probability between them.
-    alike = not (layer.incoming or stage.offers("target") or not layer.feeds["noise"].is_zero)
+    alike = not layer.incoming and not stage.offers("target") and layer.feeds["noise"].is_zero
     clamp = stage.parameter("clamp", layer.feeds["clamp"])
     stage.write("finite$ = True")
     stage.load(all="0")

@@ -60,9 +60,8 @@ def _pruned(setup: tuple[str, ...], body: tuple[str, ...]) -> Text:
 
 def without_unread(body: Sequence[str]) -> list[str]:
     """The lines, less those that give a value to a local that nothing reads."""
-    parts = [re.fullmatch(r"(?: *(\w+\$) = )?(.*)", line) or "" for line in body]
-    read = set(re.findall(r"\w+\$", " ".join(each[2] for each in parts)))
-    kept = [each[0] for each in parts if not each[1] or each[1] in read]
+    read = set(re.findall(r"\w+\$(?! = )", " ".join(body)))
+    kept = [line for line in body if not (given := re.match(r" *(\w+\$) = ", line)) or given[1] in read]
     return kept if len(kept) == len(body) else without_unread(kept)
 
 
