@@ -65,8 +65,8 @@ def bandwidth() -> float:
 
 def measure(title: str, peak_rate: float) -> str:
     build, (size, *rest), limit = CASES[title]
-    # The compiler's own memory is the same for any size of network.
-    ns.Clock(build(300, *rest).network).run(1)
+    # The compiler's own memory is the same for any size of network. This one is large enough to need the same loop.
+    ns.Clock(build(5000, *rest).network).run(1)
     if size > 2**16:
         ns.Clock(build(2**16 + 1, 1).network).run(1)
     _forget_peak()
