@@ -490,6 +490,8 @@ def test_sparse_rows_that_cannot_be_played_are_refused():
         ns.Input(one_based)
     with pytest.raises(ns.ModelError, match="not a valid sparse matrix"):
         net.connect(net.add("x", ns.Input(), 3), net.add("y", ns.Linear()), one_based)
+    with pytest.raises(ns.ModelError, match="not a valid sparse matrix"):
+        net.connect("x", "y").weight = one_based
     with pytest.raises(ns.ModelError, match="v_start of cells is a starting value"):
         net.add("cells", ns.LIF(v_start=ns.Series(sparse.csr_array([[-60.0, -55]]))))
 

@@ -9,7 +9,7 @@ import numpy as np
 from .. import streams
 from ..errors import ModelError
 from ..rules.base import Rule
-from ..values import BySubject, Setting, filled, numbers, zeros
+from ..values import BySubject, Setting, by_rows, filled, numbers, zeros
 from .part import Part, assign
 from .patterns import Wiring
 from .population import Neuron, Population
@@ -109,7 +109,7 @@ class Projection(Part):
             for row, matrix in enumerate([value] * len(array) if value.ndim == 2 else value):
                 if matrix.shape != self.wiring.shape:
                     raise ModelError(f"{what} has shape {self.wiring.shape}, not {matrix.shape}.")
-                assign(array[row], np.ravel(matrix.tocsr()[self.wiring.pairs()]) if array.size else 0, what)
+                assign(array[row], np.ravel(by_rows(matrix, what)[self.wiring.pairs()]) if array.size else 0, what)
         elif isinstance(value, int | float):
             assign(array, value, what)
         else:
